@@ -1,0 +1,32 @@
+# The two lowest layers hold no state, so modules and tools link their own copy.
+heddle_add_guest_library(heddle_support STATIC)
+heddle_add_guest_library(heddle_cxx_support OBJECT base/cxx_support.cpp)
+
+# Everything from sync up, for the shared library and the unit tests.
+heddle_add_guest_library(heddle_runtime OBJECT)
+target_link_libraries(heddle_runtime PUBLIC heddle_support)
+
+add_subdirectory(base)
+add_subdirectory(os)
+add_subdirectory(abi)
+
+file(GLOB symbol_tables CONFIGURE_DEPENDS abi/*/symbols.txt)
+set(export_script "${CMAKE_CURRENT_BINARY_DIR}/exports.ld")
+add_custom_command(OUTPUT "${export_script}"
+  COMMAND "${CMAKE_COMMAND}" "-DTABLES=${symbol_tables}" "-DOUTPUT=${export_script}"
+          -P "${PROJECT_SOURCE_DIR}/cmake/GenerateExports.cmake"
+  DEPENDS ${symbol_tables} "${PROJECT_SOURCE_DIR}/cmake/GenerateExports.cmake"
+  VERBATIM)
+
+# threadpoolctl knows an OpenMP runtime by the start of its file name.
+add_library(heddle_library SHARED "${export_script}")
+set_target_properties(heddle_library PROPERTIES
+  OUTPUT_NAME omp-heddle SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_LIB_DIR}" LINK_DEPENDS "${export_script}")
+target_link_libraries(heddle_library PRIVATE heddle_runtime "${export_script}")
+target_link_options(heddle_library PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic)
+heddle_link_libc_only(heddle_library)
+
+file(MAKE_DIRECTORY "${HEDDLE_ALIAS_DIR}")
+foreach(alias libomp.so libomp.so.5 libiomp5.so libgomp.so libgomp.so.1 libomptarget.so libomptarget.so.22.1)
+  file(CREATE_LINK ../../libomp-heddle.so.1 "${HEDDLE_ALIAS_DIR}/${alias}" SYMBOLIC)
+endforeach()

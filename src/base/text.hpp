@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdarg>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heddle {
+
+/// `printf` into a string.
+[[gnu::format(printf, 1, 2)]] std::string format(const char* pattern, ...);
+[[gnu::format(printf, 1, 0)]] std::string format_list(const char* pattern, std::va_list arguments);
+
+/// 1234567 as "1,234,567", whatever the locale.
+std::string with_commas(std::uint64_t number);
+
+/// Without the white space at both ends.
+std::string_view trim(std::string_view text);
+
+/// The trimmed pieces between separators. Empty text gives one empty piece.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Compares ASCII letters whatever the locale.
+bool equals_ignoring_case(std::string_view left, std::string_view right);
+
+}  // namespace heddle

@@ -1,0 +1,1 @@
+target_sources(heddle_support PRIVATE call.S futex.cpp module.cpp report.cpp)

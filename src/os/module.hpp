@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "base/result.hpp"
+
+namespace heddle::os {
+
+/// The folder that holds the file which this code was loaded from, with links resolved.
+std::string own_directory();
+
+/// For the runtime: loads `heddle/NAME.so` from beside it, for good, and gives the address of `symbol` there.
+Result<void*> load_module(const char* name, const char* symbol);
+
+}  // namespace heddle::os

@@ -1,0 +1,8 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(heddle_unit_tests ${sources})
+target_link_libraries(heddle_unit_tests PRIVATE heddle_runtime GTest::gtest_main)
+target_compile_options(heddle_unit_tests PRIVATE -O1 -fno-rtti)
+gtest_discover_tests(heddle_unit_tests TEST_PREFIX unit. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
