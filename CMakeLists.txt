@@ -12,6 +12,7 @@ include(cmake/Targets.cmake)
 include(cmake/Toolchains.cmake)
 
 add_subdirectory(src)
+add_subdirectory(tools)
 
 if(HEDDLE_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,67 @@
+#include "heddle/launch.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "audit/contract.hpp"
+#include "base/text.hpp"
+#include "heddle/installation.hpp"
+#include "heddle/program.hpp"
+#include "heddle/subcommand.hpp"
+
+namespace heddle::command {
+namespace {
+
+/// The loader skips longer entries of LD_AUDIT without a word.
+constexpr std::size_t kLongestAuditPath = 254;
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string installed_file(std::string_view relative) {
+  std::string path = in_lib_directory(relative);
+  if (access(path.c_str(), R_OK) != 0) {
+    throw Failure(kCannotRun, fmt::format("Heddle's installation is incomplete: cannot read '{}'", path));
+  }
+  return path;
+}
+
+void add_audit_library() {
+  installed_file(audit::kRuntimeFile);
+  std::string list = installed_file(audit::kAuditFile);
+  if (list.find_first_of(":$") != std::string::npos || list.size() > kLongestAuditPath) {
+    throw Failure(kCannotRun, fmt::format("the loader cannot take '{}'\n  hint: move Heddle so that this path has no "
+                                          "':' or '$', and {} bytes at most",
+                                          list, kLongestAuditPath));
+  }
+  // Other tools' entries stay. That of an enclosing `heddle run` gives way.
+  for (const std::string_view entry : split(variable("LD_AUDIT"), ':')) {
+    if (!entry.empty() && !entry.ends_with(audit::kAuditFile)) list += fmt::format(":{}", entry);
+  }
+  setenv("LD_AUDIT", list.c_str(), 1);
+}
+
+/// Spares nearly all programs the restart in audit/static_tls.hpp.
+void reserve_static_tls() {
+  const std::string_view tunables = variable("GLIBC_TUNABLES");
+  if (tunables.find(audit::kTlsTunable) != std::string_view::npos) return;
+  const std::string extended = fmt::format("{}{}{}{}", tunables, tunables.empty() ? "" : ":", audit::kTlsTunable,
+                                           audit::kDefaultOptionalTls + audit::kUsualLibraryTls);
+  setenv("GLIBC_TUNABLES", extended.c_str(), 1);
+}
+
+}  // namespace
+
+void launch_on_heddle(const std::vector<std::string>& arguments) {
+  const std::string file = find_program(arguments.front());
+  require_servable(file);
+  add_audit_library();
+  reserve_static_tls();
+  execute(file, arguments);
+}
+
+}  // namespace heddle::command

@@ -1,0 +1,108 @@
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "heddle/subcommand.hpp"
+
+namespace heddle::command {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// Moves the operands out of `words`, which starts with the subcommand's name. They belong to another program, so the
+/// parser, which gives a meaning to words such as "++" and "[a,b]", must not see them.
+Words take_operands(const Subcommand& subcommand, Words& words) {
+  if (subcommand.operands == Operands::kNone) return {};
+  const bool has_options = subcommand.operands == Operands::kProgram;
+  auto end_of_options = words.begin() + 1;
+  while (has_options && end_of_options != words.end() && end_of_options->starts_with('-') && *end_of_options != "--") {
+    const auto option = std::ranges::find(subcommand.options, *end_of_options++, &Option::name);
+    if (option != subcommand.options.end() && !option->value.empty() && end_of_options != words.end()) ++end_of_options;
+  }
+  const bool has_separator = has_options && end_of_options != words.end() && *end_of_options == "--";
+  Words operands(end_of_options + (has_separator ? 1 : 0), words.end());
+  words.erase(end_of_options, words.end());
+  return operands;
+}
+
+std::string usage_of(const Subcommand& subcommand) {
+  return "heddle " + subcommand.name + " [OPTIONS] -- PROGRAM [ARGUMENTS...]";
+}
+
+class HelpFormatter : public CLI::Formatter {
+ public:
+  explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) {}
+  std::string make_usage(const CLI::App*, std::string) const override { return "Usage: " + usage_ + "\n"; }
+
+ private:
+  std::string usage_;
+};
+
+void declare(CLI::App& app, const Subcommand& subcommand, Invocation& invocation) {
+  CLI::App* parser = app.add_subcommand(subcommand.name, subcommand.summary);
+  if (subcommand.operands == Operands::kProgram) {
+    parser->formatter(std::make_shared<HelpFormatter>(usage_of(subcommand)));
+  }
+  for (const Option& option : subcommand.options) {
+    const auto accept = [&](const std::string& value) {
+      invocation.options[option.name] = value;
+      if (!option.variable.empty()) setenv(option.variable.c_str(), value.c_str(), 1);
+    };
+    const std::string help = option.variable.empty() ? option.help : option.help + " (sets " + option.variable + ")";
+    if (option.value.empty()) {
+      parser->add_flag_callback(option.name, [accept] { accept("1"); }, help);
+      continue;
+    }
+    CLI::Option* declared = parser->add_option_function<std::string>(option.name, accept, help);
+    declared->type_name(option.value)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    if (!option.choices.empty()) declared->transform(CLI::IsMember(option.choices, CLI::ignore_case));
+  }
+}
+
+int dispatch(Words words) {
+  const std::vector<Subcommand> subcommands = all_subcommands();
+  Invocation invocation;
+  CLI::App app("Heddle, a drop-in OpenMP runtime", "heddle");
+  app.set_version_flag("--version", "heddle " HEDDLE_VERSION);
+  app.require_subcommand(1);
+  for (const Subcommand& subcommand : subcommands) declare(app, subcommand, invocation);
+  if (words.empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return kBadUsage;
+  }
+
+  const auto chosen = std::ranges::find(subcommands, words.front(), &Subcommand::name);
+  const bool known = chosen != subcommands.end();
+  if (!known && !words.front().starts_with('-')) {
+    throw Failure(kBadUsage, "'" + words.front() + "' is not a subcommand\n  hint: see 'heddle --help'");
+  }
+  if (known) invocation.operands = take_operands(*chosen, words);
+  try {
+    app.parse(Words(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw Failure(kBadUsage,
+                  std::string(error.what()) + "\n  hint: see 'heddle " + (known ? chosen->name + " " : "") + "--help'");
+  }
+  if (!known) throw Failure(kBadUsage, "the subcommand must come first\n  hint: see 'heddle --help'");
+  if (chosen->operands == Operands::kProgram && invocation.operands.empty()) {
+    throw Failure(kBadUsage, "no program was given\n  usage: " + usage_of(*chosen));
+  }
+  return chosen->run(invocation);
+}
+
+}  // namespace
+}  // namespace heddle::command
+
+int main(int argc, char** argv) {
+  try {
+    return heddle::command::dispatch({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "heddle: error: %s\n", error.what());
+    const auto* failure = dynamic_cast<const heddle::command::Failure*>(&error);
+    return failure != nullptr ? failure->status() : heddle::command::kBadUsage;
+  }
+}
