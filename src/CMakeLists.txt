@@ -8,6 +8,7 @@ target_link_libraries(heddle_runtime PUBLIC heddle_support)
 
 add_subdirectory(base)
 add_subdirectory(os)
+add_subdirectory(sync)
 add_subdirectory(config)
 add_subdirectory(abi)
 

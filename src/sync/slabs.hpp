@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+
+#include "base/compiler.hpp"
+#include "sync/platform.hpp"
+
+namespace heddle::sync {
+
+/// One thread's supply of small blocks, in whole cache lines. A block that another thread frees goes back to its
+/// owner in a batch, so a thread never holds much more than it once had in use. It must outlive all its blocks.
+///
+/// Invariant: a free block is on one list: its owner's `free_`, another thread's `outgoing_`, or its owner's
+/// `returned_`. Others only add to `returned_`, and the owner only empties it.
+class Slabs {
+ public:
+  /// A block's size in cache lines.
+  enum class SizeClass : std::uint8_t {};
+  static constexpr std::size_t kLargest = 1024;
+
+  static constexpr SizeClass class_of(std::size_t size) {
+    return static_cast<SizeClass>((size + kCacheLine - 1) / kCacheLine);
+  }
+
+  HEDDLE_INLINE void* allocate(SizeClass size_class) {
+    Block*& list = free_[index_of(size_class)];
+    Block* block = list != nullptr ? list : refill(size_class);
+    list = block->next;
+    return block;
+  }
+
+  /// For a block of this thread's own.
+  HEDDLE_INLINE void free(void* memory, SizeClass size_class) {
+    Block*& list = free_[index_of(size_class)];
+    list = new (memory) Block{list};
+  }
+
+  HEDDLE_INLINE void free(void* memory, SizeClass size_class, Slabs& owner) {
+    if (&owner == this) {
+      free(memory, size_class);
+    } else {
+      send_home(memory, size_class, owner);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kClasses = kLargest / kCacheLine + 1;
+
+  struct Block {
+    Block* next;
+  };
+  struct Batch {
+    Slabs* owner = nullptr;
+    Block* first = nullptr;
+    Block* last = nullptr;
+    std::uint32_t count = 0;
+  };
+
+  static std::size_t index_of(SizeClass size_class) { return static_cast<std::size_t>(size_class); }
+  Block* refill(SizeClass size_class);
+  void send_home(void* memory, SizeClass size_class, Slabs& owner);
+  static void deliver(Batch& batch, SizeClass size_class);
+
+  std::array<Block*, kClasses> free_{};
+  std::array<Batch, kClasses> outgoing_{};
+  Block* chunks_ = nullptr;  // Keeps the memory reachable for leak checkers.
+  alignas(kFalseSharingRange) std::array<Atomic<Block*>, kClasses> returned_{};
+};
+
+}  // namespace heddle::sync
