@@ -70,19 +70,22 @@ bool ElfObject::imports_any(bool (*matches)(std::string_view)) const {
   std::span<const Elf64_Word> hash = entries_from<Elf64_Word>(table_address(DT_GNU_HASH));
   if (hash.empty()) hash = entries_from<Elf64_Word>(table_address(DT_HASH));
   if (hash.size() < 2) return false;
-  const std::span<const Elf64_Sym> symbols = entries_from<Elf64_Sym>(table_address(DT_SYMTAB));
-  const std::string_view names = bytes_from(table_address(DT_STRTAB));
-  return std::ranges::any_of(symbols.first(std::min<std::size_t>(hash[1], symbols.size())),
-                             [&](const Elf64_Sym& symbol) {
-                               return symbol.st_shndx == SHN_UNDEF && symbol.st_name < names.size() &&
-                                      matches({names.data() + symbol.st_name, names.size() - symbol.st_name});
-                             });
+  const Elf64_Addr symbols_address = table_address(DT_SYMTAB);
+  const Elf64_Addr names_address = table_address(DT_STRTAB);
+  // GNU ld writes 1 there if nothing is exported. It puts the names right after the symbols.
+  const std::size_t count = hash[1] > 1 ? hash[1] : (names_address - symbols_address) / sizeof(Elf64_Sym);
+  const std::span<const Elf64_Sym> symbols = entries_from<Elf64_Sym>(symbols_address);
+  const std::string_view names = bytes_from(names_address);
+  return std::ranges::any_of(symbols.first(std::min(count, symbols.size())), [&](const Elf64_Sym& symbol) {
+    return symbol.st_shndx == SHN_UNDEF && symbol.st_name < names.size() &&
+           matches({names.data() + symbol.st_name, names.size() - symbol.st_name});
+  });
 }
 
 bool ElfObject::holds_openmp_runtime() const {
   // Searching the data of every library would slow every start. Few objects share these imports of libgomp and libomp.
   const auto is_telling = [](std::string_view name) {
-    return name.starts_with("pthread_attr_setaffinity_np") || name.starts_with("pthread_setcanceltype");
+    return name.starts_with("pthread_attr_setaffinity_np") || name.starts_with("catopen");
   };
   const bool is_static_program = is_file_ && interpreter().empty();
   if (!is_static_program && !imports_any(is_telling)) return false;

@@ -1,0 +1,77 @@
+// What every benchmark program shares, in C or C++. Include it first.
+//
+//   PROGRAM ROW [SECONDS]   times one row, for a second unless told, and prints "412.3 ns on /path/to/the/runtime"
+//   PROGRAM ROW once        does one repetition, so that the whole process can be timed
+#pragma once
+
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "../tests/support/check.h"
+
+struct Row {
+  const char* name;
+  /// Does the work `repetitions` times, checks the result, and gives the number of operations that it did.
+  long (*run)(long repetitions);
+};
+
+static inline double bench_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/// Seconds for each operation. A third of the time goes to warming up, which also finds how much fits in the rest.
+static inline double bench_measure(const struct Row* row, double seconds) {
+  const double warm_until = bench_now() + seconds / 3;
+  double fastest = 1e9;
+  row->run(1);
+  for (long repetitions = 1;; repetitions *= 2) {
+    const double start = bench_now();
+    row->run(repetitions);
+    const double end = bench_now();
+    if ((end - start) / (double)repetitions < fastest) fastest = (end - start) / (double)repetitions;
+    if (end >= warm_until) break;
+  }
+  const double start = bench_now();
+  const long operations = row->run((long)(seconds * 2 / 3 / fastest) + 1);
+  return (bench_now() - start) / (double)operations;
+}
+
+static inline void bench_report(double seconds) {
+  Dl_info runtime;
+  char path[PATH_MAX];
+  const int found = dladdr(dlsym(RTLD_DEFAULT, "omp_get_thread_num"), &runtime) && realpath(runtime.dli_fname, path);
+  printf("%.2f ns on %s\n", seconds * 1e9, found ? path : "no OpenMP runtime");
+}
+
+static inline int bench_main(int argc, char** argv, const struct Row* rows, size_t count) {
+  for (const struct Row* row = rows; (argc == 2 || argc == 3) && row != rows + count; ++row) {
+    if (strcmp(row->name, argv[1]) != 0) continue;
+    if (argc == 3 && strcmp(argv[2], "once") == 0) {
+      const double start = bench_now();
+      const long operations = row->run(1);
+      bench_report((bench_now() - start) / (double)operations);
+      return 0;
+    }
+    const double seconds = argc == 3 ? strtod(argv[2], NULL) : 1;
+    if (!(seconds > 0)) break;
+    bench_report(bench_measure(row, seconds));
+    return 0;
+  }
+  fprintf(stderr, "usage: %s ROW [SECONDS | once]\nrows:", argv[0]);
+  for (size_t index = 0; index < count; ++index) fprintf(stderr, " %s", rows[index].name);
+  fprintf(stderr, "\n");
+  return 2;
+}
+
+#define BENCH_MAIN(rows) \
+  int main(int argc, char** argv) { return bench_main(argc, argv, rows, sizeof(rows) / sizeof((rows)[0])); }

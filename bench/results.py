@@ -1,0 +1,116 @@
+"""Samples, what follows from them, and how they are shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import geometric_mean, median
+
+from table import HEDDLE, TIE, Row, Table
+
+
+@dataclass
+class Measurement:
+    """One row of one compiler's binary: nanoseconds for each runtime, one sample a round."""
+
+    row: Row
+    samples: dict[str, list[float]] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def medians(self) -> dict[str, float]:
+        return {name: median(times) for name, times in self.samples.items() if name not in self.failures}
+
+    @property
+    def ratio(self) -> float | None:
+        """The best peer's time over Heddle's."""
+        peers = self.medians
+        heddle = peers.pop(HEDDLE.name, None)
+        return min(peers.values()) / heddle if heddle and peers else None
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "row": self.row.name,
+            "title": self.row.title,
+            "goal": self.row.goal,
+            "ratio": self.ratio,
+            "median_ns": self.medians,
+            "samples_ns": self.samples,
+            "failures": self.failures,
+        }
+
+
+def mean_ratio(measurements: Sequence[Measurement]) -> float | None:
+    """None unless every row that counts has a ratio, so that a failure cannot raise the mean."""
+    ratios = [each.ratio for each in measurements if each.row.in_mean]
+    known = [ratio for ratio in ratios if ratio is not None]
+    return geometric_mean(known) if known and len(known) == len(ratios) else None
+
+
+def format_time(nanoseconds: float) -> str:
+    for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
+        if nanoseconds >= size:
+            return f"{nanoseconds / size:.{2 if nanoseconds < 10 * size else 1}f} {unit}"
+    return f"{nanoseconds:.{1 if nanoseconds < 100 else 0}f} ns"
+
+
+def format_verdict(ratio: float | None, goal: float | None) -> list[str]:
+    """The cells for the ratio, the goal and whether it is met."""
+    return [
+        "" if ratio is None else f"{ratio:.2f}x",
+        "" if goal is None else "tie" if goal == TIE else f"{goal:g}x",
+        "" if ratio is None or goal is None else "yes" if ratio >= goal else "no",
+    ]
+
+
+def format_markdown(lines: Sequence[Sequence[str]]) -> str:
+    """A table that also lines up in a terminal. All columns but the first are set to the right."""
+    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    padded = [
+        [line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])] for line in (lines[0], rule, *lines[1:])
+    ]
+    return "\n".join(f"| {' | '.join(line)} |" for line in padded)
+
+
+@dataclass
+class TableResult:
+    table: Table
+    by_compiler: dict[str, list[Measurement]] = field(default_factory=dict)
+    floors: list[Measurement] = field(default_factory=list)
+
+    def _mean_goal(self, measurements: Sequence[Measurement]) -> float | None:
+        return self.table.goal if len(measurements) == len(self.table.rows) else None
+
+    def _compiler_markdown(self, measurements: Sequence[Measurement]) -> str:
+        runtimes = list(measurements[0].samples)
+        lines = [["Row", *runtimes, "Ratio", "Goal", "Met"]]
+        for each in measurements:
+            times = [format_time(each.medians[name]) if name in each.medians else "failed" for name in runtimes]
+            title = each.row.title + ("" if each.row.in_mean else " (not in the mean)")
+            lines.append([title, *times, *format_verdict(each.ratio, each.row.goal)])
+        if (mean := mean_ratio(measurements)) is not None:
+            verdict = format_verdict(mean, self._mean_goal(measurements))
+            lines.append(["**geometric mean**", *[""] * len(runtimes), *verdict])
+        return format_markdown(lines)
+
+    def as_markdown(self) -> str:
+        parts = [
+            f"### {self.table.title}, built by {compiler}\n\n{self._compiler_markdown(measurements)}"
+            for compiler, measurements in self.by_compiler.items()
+            if measurements
+        ]
+        parts += [
+            f"Floor: {each.row.title}, {format_time(time)}." for each in self.floors for time in each.medians.values()
+        ]
+        return "\n\n".join(parts)
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "table": self.table.name,
+            "title": self.table.title,
+            "goal": self.table.goal,
+            "floors": [each.as_json() for each in self.floors],
+            "compilers": {
+                compiler: {"geometric_mean": mean_ratio(rows), "rows": [each.as_json() for each in rows]}
+                for compiler, rows in self.by_compiler.items()
+            },
+        }
