@@ -10,7 +10,7 @@ constexpr Elf64_Addr kNowhere = ~Elf64_Addr{0};
 /// OMP_DISPLAY_ENV must print this, so every runtime holds it, even once stripped.
 constexpr std::string_view kRuntimeMark = "OPENMP DISPLAY ENVIRONMENT BEGIN";
 
-std::string_view up_to_null(std::string_view bytes) { return {bytes.data(), std::min(bytes.find('\0'), bytes.size())}; }
+std::string_view up_to_null(std::string_view bytes) { return {bytes.begin(), std::ranges::find(bytes, '\0')}; }
 
 }  // namespace
 
