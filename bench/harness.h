@@ -29,21 +29,32 @@ static inline double bench_now(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/// Seconds for each operation. A third of the time goes to warming up, which also finds how much fits in the rest.
+static inline int bench_compare(const void* left, const void* right) {
+  return (*(const double*)left > *(const double*)right) - (*(const double*)left < *(const double*)right);
+}
+
+/// Seconds for each operation. A third of the time goes to warming up, while the kernel spreads new threads over the
+/// cores. The rest goes to batches, whose median is safe from a moment's disturbance.
 static inline double bench_measure(const struct Row* row, double seconds) {
-  const double warm_until = bench_now() + seconds / 3;
-  double fastest = 1e9;
+  enum { kBatches = 9 };
+  const double batch_seconds = seconds * 2 / 3 / kBatches;
+  const double began = bench_now();
+  long repetitions = 1;
+  double times[kBatches];
+  int count = 0;
   row->run(1);
-  for (long repetitions = 1;; repetitions *= 2) {
+  while (count < kBatches && (count < 3 || bench_now() < began + seconds)) {
     const double start = bench_now();
-    row->run(repetitions);
-    const double end = bench_now();
-    if ((end - start) / (double)repetitions < fastest) fastest = (end - start) / (double)repetitions;
-    if (end >= warm_until) break;
+    const long operations = row->run(repetitions);
+    const double elapsed = bench_now() - start;
+    if (elapsed < batch_seconds / 2) {
+      repetitions *= elapsed < batch_seconds / 16 ? 8 : 2;
+    } else if (start >= began + seconds / 3) {
+      times[count++] = elapsed / (double)operations;
+    }
   }
-  const double start = bench_now();
-  const long operations = row->run((long)(seconds * 2 / 3 / fastest) + 1);
-  return (bench_now() - start) / (double)operations;
+  qsort(times, (size_t)count, sizeof times[0], bench_compare);
+  return times[count / 2];
 }
 
 static inline void bench_report(double seconds) {

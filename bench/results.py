@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import truediv
 from statistics import geometric_mean, median
 
 from table import HEDDLE, TIE, Row, Table
@@ -21,10 +22,12 @@ class Measurement:
 
     @property
     def ratio(self) -> float | None:
-        """The best peer's time over Heddle's."""
-        peers = self.medians
+        """The best peer's time over Heddle's: the median over the rounds, as the machine may change between them."""
+        peers = {name: self.samples[name] for name in self.medians}
         heddle = peers.pop(HEDDLE.name, None)
-        return min(peers.values()) / heddle if heddle and peers else None
+        if heddle is None or not peers:
+            return None
+        return min(median(map(truediv, times, heddle)) for times in peers.values())
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -140,6 +140,7 @@ def main() -> int:
     measure(jobs, options, workspace)
 
     print("{processor}, {cores} cores, {threads} threads; medians of {rounds} samples of {seconds} s.".format_map(run))
+    print("A ratio is the best peer's time over Heddle's, taken in each round and then the median.")
     for result in results:
         print(f"\n{result.as_markdown()}")
     if options.json:
