@@ -25,7 +25,7 @@ Placement place_thread(Placement primary, ProcBind policy, std::uint32_t team_si
 /// Confines the calling thread to a place. With -1, to the processors that the process started with.
 void bind_this_thread(int place);
 
-/// For the child of a fork. Does nothing unless Heddle has bound a thread.
+/// For the child of a fork. Leaves alone a mask that is not a place, as the program has chosen that.
 void restore_original_affinity();
 
 }  // namespace heddle::config

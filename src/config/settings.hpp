@@ -5,38 +5,67 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "config/allocator_traits.hpp"
 #include "config/controls.hpp"
+#include "config/place_request.hpp"
+#include "os/affinity.hpp"
 
 namespace heddle::config {
 
 enum class WaitPolicy : std::uint8_t { kDefault, kActive, kPassive };
 enum class TargetOffload : std::uint8_t { kDefault, kMandatory, kDisabled };
+enum class DisplayEnvironment : std::uint8_t { kNo, kStandard, kVerbose };
 
 /// A `spin_ns` that never runs out.
 inline constexpr std::uint64_t kSpinForever = UINT64_MAX;
+
+/// The largest team that a setting may ask for.
+inline constexpr std::uint32_t kMaxThreads = 32768;
+
+/// The processors that the process was given.
+struct Machine {
+  os::CpuSet mask;
+  std::optional<int> quota;  ///< In processors.
+  std::size_t default_stack_size = 0;
+};
 
 /// What the environment and the machine say. Each field that a variable sets has a row in setting_table.cpp.
 struct Settings {
   TaskControls initial_controls;
   /// Element N is for the regions that a task at nesting level N starts. Element 0 is also in `initial_controls`.
+  /// Empty when the variable is unset.
   std::vector<std::uint32_t> num_threads_by_level;
   std::vector<ProcBind> bind_by_level;
 
   std::uint32_t processors = 1;         ///< In the affinity mask.
   std::uint32_t usable_processors = 1;  ///< Also within the cgroup's quota. The default team size.
 
-  std::size_t stack_size = std::size_t{8} << 20;  ///< Of a worker, in bytes.
+  std::size_t stack_size = 0;  ///< Of a worker, in bytes.
   WaitPolicy wait_policy = WaitPolicy::kDefault;
   std::optional<std::uint64_t> spin_ns;  ///< How long a thread waits before it sleeps. Overrides `wait_policy`.
 
   bool cancellation = false;
-  bool display_affinity = false;
   std::int32_t max_task_priority = 0;
   std::uint32_t num_teams = 0;           ///< 0: unset.
   std::uint32_t teams_thread_limit = 0;  ///< 0: unset.
+  AllocatorTraits environment_allocator;
+
+  PlaceRequest place_request;
+  std::vector<os::CpuSet> places;
+  bool reset_affinity = false;  ///< An initial thread is bound only while it runs a parallel region.
+  bool display_affinity = false;
+  std::string affinity_format = "level %L, thread %n of %N: pid %P, tid %i, processors %A";
+
+  DisplayEnvironment display_environment = DisplayEnvironment::kNo;
+  bool warnings = true;
+
   TargetOffload target_offload = TargetOffload::kDefault;
+
+  Machine machine;
+  std::vector<std::string> assignments;  ///< The "NAME=value" entries from which all of this came.
 };
 
 namespace detail {
@@ -46,9 +75,16 @@ const Settings& load_settings();
 
 /// Reads the environment on first use. The reference stays valid for ever.
 inline const Settings& settings() {
-  // Acquire: pairs with the release in `load_settings`.
+  // Acquire: pairs with the exchanges in settings.cpp.
   const Settings* loaded = detail::current_settings.load(std::memory_order_acquire);
   return loaded != nullptr ? *loaded : detail::load_settings();
 }
+
+/// What OMP_X_DEV_N, OMP_X_DEV and OMP_X_ALL say for a device. The host's own variables do not count.
+Settings settings_for_device(int device_number);
+
+/// From now on `settings()` is as if these "NAME=value" entries had been in the environment. Whatever has already
+/// read a setting keeps the old value.
+void amend_settings(const std::vector<std::string_view>& assignments);
 
 }  // namespace heddle::config

@@ -1,1 +1,1 @@
-target_sources(heddle_support PRIVATE call.S futex.cpp module.cpp report.cpp)
+target_sources(heddle_support PRIVATE affinity.cpp call.S futex.cpp module.cpp report.cpp)

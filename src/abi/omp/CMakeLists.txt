@@ -1,1 +1,1 @@
-target_sources(heddle_runtime PRIVATE timing.cpp)
+target_sources(heddle_runtime PRIVATE environment.cpp timing.cpp)

@@ -1,0 +1,92 @@
+// Every environment variable that Heddle reads. docs/settings.md describes them, and a test checks that it does.
+
+#include "config/setting_table.hpp"
+
+#include "config/setting_kinds.hpp"
+#include "config/syntax.hpp"
+
+namespace heddle::config {
+namespace {
+
+constexpr Word<WaitPolicy> kWaitPolicies[] = {
+    {"ACTIVE", WaitPolicy::kActive}, {"PASSIVE", WaitPolicy::kPassive}, {"DEFAULT", WaitPolicy::kDefault}};
+
+constexpr Word<TargetOffload> kTargetOffloads[] = {{"DEFAULT", TargetOffload::kDefault},
+                                                   {"MANDATORY", TargetOffload::kMandatory},
+                                                   {"DISABLED", TargetOffload::kDisabled}};
+
+/// True means `kWhenTrue`.
+template <DisplayEnvironment kWhenTrue>
+struct Display {
+  static std::optional<DisplayEnvironment> read(Scanner& scanner) {
+    if (scanner.accept("verbose")) return DisplayEnvironment::kVerbose;
+    const std::optional<bool> wanted = scanner.truth();
+    return wanted ? std::optional(*wanted ? kWhenTrue : DisplayEnvironment::kNo) : std::nullopt;
+  }
+  static std::string show(DisplayEnvironment value) {
+    return value > kWhenTrue ? "VERBOSE" : Flag::show(value == kWhenTrue);
+  }
+  static std::string expected() { return "true, false or verbose"; }
+};
+
+struct DeviceNumber : Number<-1> {
+  static std::optional<std::int64_t> read(Scanner& scanner) {
+    return scanner.accept("initial") ? -1 : Number::read(scanner);
+  }
+};
+
+using StackSize = Size<1024, 16 << 10, std::uint64_t{1} << 40>;
+
+constexpr Setting kTable[] = {
+    // Teams.
+    row<Flag>("OMP_DYNAMIC", HEDDLE_FIELD(initial_controls.dynamic)),
+    row<syntax::NumThreads>("OMP_NUM_THREADS"),
+    row<Number<1>>("KMP_ALL_THREADS", HEDDLE_FIELD(initial_controls.thread_limit)),
+    row<Number<1>>("KMP_DEVICE_THREAD_LIMIT", HEDDLE_FIELD(initial_controls.thread_limit)),
+    row<Number<1>>("OMP_THREAD_LIMIT", HEDDLE_FIELD(initial_controls.thread_limit)),
+    row<Number<1>>("OMP_NUM_TEAMS", HEDDLE_FIELD(num_teams)),
+    row<Number<1>>("OMP_TEAMS_THREAD_LIMIT", HEDDLE_FIELD(teams_thread_limit)),
+
+    // Places.
+    row<syntax::CpuAffinity>("GOMP_CPU_AFFINITY"),
+    row<syntax::Places>("OMP_PLACES"),
+    row<syntax::ProcBindList>("OMP_PROC_BIND"),
+    row<syntax::KmpAffinity>("KMP_AFFINITY"),
+    row<syntax::HardwareSubset>("KMP_HW_SUBSET"),
+    row<Flag>("OMP_DISPLAY_AFFINITY", HEDDLE_FIELD(display_affinity)),
+    text_row("OMP_AFFINITY_FORMAT", HEDDLE_FIELD(affinity_format)),
+
+    // Nesting. These override what the lists above imply.
+    row<syntax::Nested>("OMP_NESTED"),
+    row<syntax::MaxActiveLevels>("OMP_MAX_ACTIVE_LEVELS"),
+
+    // Workers.
+    row<StackSize>("OMP_STACKSIZE", HEDDLE_FIELD(stack_size)),
+    row<StackSize>("GOMP_STACKSIZE", HEDDLE_FIELD(stack_size)),
+    row<StackSize>("KMP_STACKSIZE", HEDDLE_FIELD(stack_size)),
+    row<Choice<kWaitPolicies>>("OMP_WAIT_POLICY", HEDDLE_FIELD(wait_policy)),
+    row<syntax::Library>("KMP_LIBRARY"),
+    row<syntax::SpinCount>("GOMP_SPINCOUNT"),
+    row<syntax::BlockTime>("KMP_BLOCKTIME"),
+
+    // Loops, tasks and memory.
+    row<syntax::Schedule>("OMP_SCHEDULE"),
+    row<Flag>("OMP_CANCELLATION", HEDDLE_FIELD(cancellation)),
+    row<Number<0>>("OMP_MAX_TASK_PRIORITY", HEDDLE_FIELD(max_task_priority)),
+    row<syntax::Allocator>("OMP_ALLOCATOR"),
+
+    // Messages.
+    row<Display<DisplayEnvironment::kVerbose>>("KMP_SETTINGS", HEDDLE_FIELD(display_environment)),
+    row<Display<DisplayEnvironment::kStandard>>("OMP_DISPLAY_ENV", HEDDLE_FIELD(display_environment)),
+    row<Flag>("KMP_WARNINGS", HEDDLE_FIELD(warnings)),
+
+    // Devices.
+    row<DeviceNumber>("OMP_DEFAULT_DEVICE", HEDDLE_FIELD(initial_controls.default_device)),
+    row<Choice<kTargetOffloads>>("OMP_TARGET_OFFLOAD", HEDDLE_FIELD(target_offload)),
+};
+
+}  // namespace
+
+std::span<const Setting> setting_table() { return kTable; }
+
+}  // namespace heddle::config
