@@ -10,8 +10,12 @@ endif()
 
 include(cmake/Targets.cmake)
 include(cmake/Toolchains.cmake)
+include(cmake/Gpu.cmake)
 
 add_subdirectory(src)
+if(HEDDLE_GPU)
+  add_subdirectory(gpu)
+endif()
 add_subdirectory(tools)
 
 if(HEDDLE_BUILD_TESTS)

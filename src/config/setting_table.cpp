@@ -2,6 +2,7 @@
 
 #include "config/setting_table.hpp"
 
+#include "config/gpu_syntax.hpp"
 #include "config/setting_kinds.hpp"
 #include "config/syntax.hpp"
 
@@ -36,6 +37,8 @@ struct DeviceNumber : Number<-1> {
 };
 
 using StackSize = Size<1024, 16 << 10, std::uint64_t{1} << 40>;
+using DeviceHeapSize = Size<1, 1 << 20, std::uint64_t{1} << 40>;
+using DeviceStackSize = Size<1, 1 << 10, 512 << 10>;
 
 constexpr Setting kTable[] = {
     // Teams.
@@ -83,6 +86,21 @@ constexpr Setting kTable[] = {
     // Devices.
     row<DeviceNumber>("OMP_DEFAULT_DEVICE", HEDDLE_FIELD(initial_controls.default_device)),
     row<Choice<kTargetOffloads>>("OMP_TARGET_OFFLOAD", HEDDLE_FIELD(target_offload)),
+
+    // GPU code.
+    row<syntax::DeviceDebugBits>("LIBOMPTARGET_DEVICE_RTL_DEBUG"),
+    row<Flag>("HEDDLE_DEVICE_ASSERTS", HEDDLE_FIELD(gpu.asserts)),
+    row<syntax::TraceCategories>("HEDDLE_DEVICE_TRACE", HEDDLE_FIELD(gpu.trace_categories)),
+    text_row("HEDDLE_DEVICE_TRACE_KERNEL", HEDDLE_FIELD(gpu.trace_kernel)),
+    row<syntax::TraceFilter>("HEDDLE_DEVICE_TRACE_TEAM", HEDDLE_FIELD(gpu.trace_team)),
+    row<syntax::TraceFilter>("HEDDLE_DEVICE_TRACE_THREAD", HEDDLE_FIELD(gpu.trace_thread)),
+    row<Number<1, 10'000'000>>("HEDDLE_DEVICE_TRACE_LINES", HEDDLE_FIELD(gpu.trace_lines)),
+    row<DeviceHeapSize>("LIBOMPTARGET_HEAP_SIZE", HEDDLE_FIELD(gpu.heap_bytes)),
+    row<DeviceHeapSize>("HEDDLE_DEVICE_HEAP", HEDDLE_FIELD(gpu.heap_bytes)),
+    row<DeviceStackSize>("LIBOMPTARGET_STACK_SIZE", HEDDLE_FIELD(gpu.stack_bytes)),
+    row<DeviceStackSize>("HEDDLE_DEVICE_STACK", HEDDLE_FIELD(gpu.stack_bytes)),
+    text_row("HEDDLE_CACHE_DIR", HEDDLE_FIELD(gpu.cache_directory)),
+    row<Size<1, 0, std::uint64_t{1} << 40>>("HEDDLE_CACHE_SIZE", HEDDLE_FIELD(gpu.cache_bytes)),
 };
 
 }  // namespace

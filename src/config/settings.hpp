@@ -10,6 +10,7 @@
 
 #include "config/allocator_traits.hpp"
 #include "config/controls.hpp"
+#include "config/gpu_settings.hpp"
 #include "config/place_request.hpp"
 #include "os/affinity.hpp"
 
@@ -63,6 +64,7 @@ struct Settings {
   bool warnings = true;
 
   TargetOffload target_offload = TargetOffload::kDefault;
+  GpuSettings gpu;
 
   Machine machine;
   std::vector<std::string> assignments;  ///< The "NAME=value" entries from which all of this came.

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/// Everything that the runtime asks of the GPU. It needs sm_70, where the lanes of a warp make progress independently.
+namespace heddle::gpu::hardware {
+
+inline uint32_t thread() { return __nvvm_read_ptx_sreg_tid_x(); }
+inline uint32_t threads() { return __nvvm_read_ptx_sreg_ntid_x(); }
+inline uint32_t block() { return __nvvm_read_ptx_sreg_ctaid_x(); }
+inline uint32_t blocks() { return __nvvm_read_ptx_sreg_nctaid_x(); }
+
+inline uint64_t nanoseconds() { return __nvvm_read_ptx_sreg_globaltimer(); }
+
+/// Belongs in every loop that waits for another thread.
+inline void pause() { __nvvm_nanosleep(20); }
+
+[[noreturn]] inline void trap() { __builtin_trap(); }
+
+/// The block's one object of type `T`, in shared memory. It starts as garbage, and only kernels that use it pay for it.
+template <typename T>
+T& shared() {
+  [[clang::loader_uninitialized]] static T __attribute__((address_space(3))) storage;
+  return *(T*)&storage;  // Only this kind of cast changes the address space.
+}
+
+extern "C" char __attribute__((address_space(3), aligned(16))) __heddle_dynamic_shared[];
+
+/// The shared memory whose size the launch chose.
+inline void* dynamic_shared() { return (char*)__heddle_dynamic_shared; }
+
+enum class Barrier : uint32_t { kRegion, kTeam };
+
+/// Waits for all threads of the block, which may arrive from different places in the code.
+inline void wait_for_block(Barrier barrier) { __nvvm_barrier_sync(static_cast<uint32_t>(barrier)); }
+
+/// Waits for `count` threads, which are whole warps.
+inline void wait_for_warps(Barrier barrier, uint32_t count) {
+  __nvvm_barrier_sync_cnt(static_cast<uint32_t>(barrier), count);
+}
+
+inline uint32_t active_lanes() { return __nvvm_activemask(); }
+inline void wait_for_lanes(uint32_t lanes) { __nvvm_bar_warp_sync(lanes); }
+
+/// The value of the lane `distance` above, within segments of `width` lanes. All of `lanes` must call.
+inline int32_t shuffle_down(uint32_t lanes, int32_t value, uint32_t distance, uint32_t width) {
+  return __nvvm_shfl_sync_down_i32(lanes, value, static_cast<int>(distance), static_cast<int>((32 - width) << 8 | 31));
+}
+
+/// The threads that a fence or an atomic operation concerns.
+enum Scope : int { kBlock = __MEMORY_SCOPE_WRKGRP, kDevice = __MEMORY_SCOPE_DEVICE, kSystem = __MEMORY_SCOPE_SYSTEM };
+
+/// Both acquires and releases. The atomic operations below are all relaxed.
+template <Scope kScope>
+void fence() {
+  __scoped_atomic_thread_fence(__ATOMIC_ACQ_REL, kScope);
+}
+
+inline void sequentially_consistent_fence() { __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, kDevice); }
+
+template <Scope kScope, typename T>
+T load(const T& object) {
+  return __scoped_atomic_load_n(&object, __ATOMIC_RELAXED, kScope);
+}
+
+template <Scope kScope, typename T>
+void store(T& object, T value) {
+  __scoped_atomic_store_n(&object, value, __ATOMIC_RELAXED, kScope);
+}
+
+template <typename T>
+T fetch_add(T& object, T value) {
+  return __scoped_atomic_fetch_add(&object, value, __ATOMIC_RELAXED, kDevice);
+}
+
+template <typename T>
+bool replace(T& object, T expected, T desired) {
+  return __scoped_atomic_compare_exchange_n(&object, &expected, desired, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED,
+                                            kDevice);
+}
+
+/// Returns once `object` holds `value`, and acquires what was released before it was stored.
+template <Scope kScope, typename T>
+void await(const T& object, T value) {
+  while (load<kScope>(object) != value) pause();
+  fence<kScope>();
+}
+
+/// The partner of `await`.
+template <Scope kScope, typename T>
+void publish(T& object, T value) {
+  fence<kScope>();
+  store<kScope>(object, value);
+}
+
+// The driver provides these.
+extern "C" {
+void* malloc(size_t size);
+void free(void* block);
+int vprintf(const char* pattern, void* arguments);
+}
+
+}  // namespace heddle::gpu::hardware

@@ -1,0 +1,87 @@
+#include "device/gpu/compile.hpp"
+
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <vector>
+
+#include "base/text.hpp"
+#include "device/gpu/disk_cache.hpp"
+#include "os/file.hpp"
+#include "os/module.hpp"
+
+namespace heddle::device::gpu {
+namespace {
+
+std::string version_of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return path;
+  return format("%jd %jd %ld", static_cast<std::intmax_t>(status.st_size),
+                static_cast<std::intmax_t>(status.st_mtim.tv_sec), status.st_mtim.tv_nsec);
+}
+
+Result<std::string> run(std::vector<std::string>& command, std::string_view input) {
+  const os::File in(memfd_create("heddle-image", MFD_CLOEXEC));
+  const os::File out(memfd_create("heddle-code", MFD_CLOEXEC));
+  const os::File errors(memfd_create("heddle-errors", MFD_CLOEXEC));
+  if (!in.write_all(input) || lseek(in.descriptor(), 0, SEEK_SET) != 0) {
+    return Error{format("cannot hand the image to its compiler: %s", std::strerror(errno))};
+  }
+
+  std::vector<char*> arguments(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
+  // What the program preloads, such as a sanitizer or a profiler, is not meant for the compiler.
+  std::vector<char*> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (std::string_view(*entry).starts_with("LD_LIBRARY_PATH=")) environment.push_back(*entry);
+  }
+  environment.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, in.descriptor(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, out.descriptor(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environment.data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0)
+    return Error{format("cannot start %s, which compiles bitcode: %s", arguments[0], std::strerror(error))};
+
+  // A program that ignores SIGCHLD or reaps all children takes the status away. Output shows success just as well.
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  std::string output = out.read_all();
+  if (status == 0 && !output.empty()) return output;
+  const std::string reason(trim(errors.read_all()));
+  return Error{!reason.empty() ? reason : format("%s ended with the wait status %d", arguments[0], status)};
+}
+
+}  // namespace
+
+Result<std::string> compile(const char* compiler, std::span<const std::string> arguments, const Image& image,
+                            const config::GpuSettings& settings) {
+  std::vector<std::string> command{os::own_directory() + "/" + compiler, std::to_string(instrumentation_for(settings))};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+
+  const std::string_view input(reinterpret_cast<const char*>(image.bytes.data()), image.bytes.size());
+  std::string recipe = compiler;
+  for (const std::string& word : command)
+    recipe.append(1, '\0').append(word.starts_with('/') ? version_of(word) : word);
+  const std::string_view parts[] = {recipe, input};
+  const std::string key = DiskCache::make_key(parts);
+
+  const DiskCache cache(settings.cache_directory, settings.cache_bytes);
+  if (std::optional<std::string> cached = cache.find(key)) return std::move(*cached);
+  Result<std::string> compiled = run(command, input);
+  if (compiled) cache.store(key, *compiled);
+  return compiled;
+}
+
+}  // namespace heddle::device::gpu
