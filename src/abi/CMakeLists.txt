@@ -1,1 +1,2 @@
 add_subdirectory(omp)
+add_subdirectory(tgt)

@@ -16,6 +16,9 @@ constexpr Word<TargetOffload> kTargetOffloads[] = {{"DEFAULT", TargetOffload::kD
                                                    {"MANDATORY", TargetOffload::kMandatory},
                                                    {"DISABLED", TargetOffload::kDisabled}};
 
+constexpr Word<DeviceKind> kDeviceKinds[] = {
+    {"auto", DeviceKind::kAny}, {"cpu", DeviceKind::kCpu}, {"emu", DeviceKind::kEmu}, {"cuda", DeviceKind::kCuda}};
+
 /// True means `kWhenTrue`.
 template <DisplayEnvironment kWhenTrue>
 struct Display {
@@ -86,6 +89,9 @@ constexpr Setting kTable[] = {
     // Devices.
     row<DeviceNumber>("OMP_DEFAULT_DEVICE", HEDDLE_FIELD(initial_controls.default_device)),
     row<Choice<kTargetOffloads>>("OMP_TARGET_OFFLOAD", HEDDLE_FIELD(target_offload)),
+    row<Choice<kDeviceKinds>>("HEDDLE_DEVICE", HEDDLE_FIELD(device_kind)),
+    row<Number<1, 64>>("HEDDLE_CPU_DEVICES", HEDDLE_FIELD(cpu_devices)),
+    row<Number<-1, UINT32_MAX>>("LIBOMPTARGET_INFO", HEDDLE_FIELD(offload_info)),
 
     // GPU code.
     row<syntax::DeviceDebugBits>("LIBOMPTARGET_DEVICE_RTL_DEBUG"),

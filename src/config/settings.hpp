@@ -18,6 +18,7 @@ namespace heddle::config {
 
 enum class WaitPolicy : std::uint8_t { kDefault, kActive, kPassive };
 enum class TargetOffload : std::uint8_t { kDefault, kMandatory, kDisabled };
+enum class DeviceKind : std::uint8_t { kCuda, kCpu, kEmu, kAny };
 enum class DisplayEnvironment : std::uint8_t { kNo, kStandard, kVerbose };
 
 /// A `spin_ns` that never runs out.
@@ -64,6 +65,9 @@ struct Settings {
   bool warnings = true;
 
   TargetOffload target_offload = TargetOffload::kDefault;
+  DeviceKind device_kind = DeviceKind::kAny;
+  std::uint32_t cpu_devices = 1;
+  std::uint32_t offload_info = 0;  ///< The bits of `offload::Info`.
   GpuSettings gpu;
 
   Machine machine;

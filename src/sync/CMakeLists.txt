@@ -1,1 +1,1 @@
-target_sources(heddle_runtime PRIVATE mutex.cpp once.cpp slabs.cpp spinner.cpp waiter.cpp)
+target_sources(heddle_runtime PRIVATE mutex.cpp once.cpp read_mostly_lock.cpp slabs.cpp spinner.cpp waiter.cpp)

@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
 add_executable(heddle
+  compile.cpp
   installation.cpp
   launch.cpp
   main.cpp
@@ -16,3 +17,4 @@ target_link_libraries(heddle PRIVATE heddle_support CLI11::CLI11 fmt::fmt-header
 target_link_options(heddle PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 add_dependencies(heddle heddle_audit heddle_library)
+configure_file(compiler.cfg "${HEDDLE_MODULE_DIR}/compiler.cfg" COPYONLY)

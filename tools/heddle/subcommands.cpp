@@ -4,10 +4,17 @@ namespace heddle::command {
 
 // Each is defined in the file of its name.
 Subcommand run_subcommand();
+// These are in compile.cpp.
+Subcommand cc_subcommand();
+Subcommand cxx_subcommand();
+Subcommand fc_subcommand();
 
 std::vector<Subcommand> all_subcommands() {
   return {
       run_subcommand(),
+      cc_subcommand(),
+      cxx_subcommand(),
+      fc_subcommand(),
   };
 }
 

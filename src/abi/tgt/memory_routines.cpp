@@ -1,0 +1,144 @@
+// The omp_target_ routines, for programs of all compilers.
+
+#include <cerrno>
+#include <climits>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "base/compiler.hpp"
+#include "offload/allocations.hpp"
+#include "offload/explicit_copies.hpp"
+#include "offload/registry.hpp"
+#include "os/report.hpp"
+
+using namespace heddle;
+using namespace heddle::offload;
+using device::MemoryKind;
+
+namespace {
+
+void* allocate_on(int device, std::size_t size, MemoryKind kind, Call call) {
+  const std::optional<Target*> target = find_target(device, call.routine);
+  return target ? allocate(*target, size, kind, call) : nullptr;
+}
+
+void release_on(int device, void* pointer, MemoryKind kind, Call call) {
+  if (pointer != nullptr) release(require_target(device, call.routine), pointer, kind, call);
+}
+
+std::optional<Place> place_of(const void* pointer, int device, const char* routine) {
+  const std::optional<Target*> target = find_target(device, routine);
+  if (!target) return std::nullopt;
+  return Place{*target, static_cast<std::byte*>(const_cast<void*>(pointer))};
+}
+
+int report_failure(const Status& status, const char* routine, const void* pointer) {
+  if (status) return 0;
+  os::warn("%s fails for %p: %s", routine, pointer, status.error().message.c_str());
+  return EINVAL;
+}
+
+}  // namespace
+
+HEDDLE_EXPORT void* omp_target_alloc(std::size_t size, int device) {
+  return allocate_on(device, size, MemoryKind::kDevice, {__func__, HEDDLE_CALLER});
+}
+HEDDLE_EXPORT void* llvm_omp_target_alloc_device(std::size_t size, int device) {
+  return allocate_on(device, size, MemoryKind::kDevice, {__func__, HEDDLE_CALLER});
+}
+HEDDLE_EXPORT void* llvm_omp_target_alloc_host(std::size_t size, int device) {
+  return allocate_on(device, size, MemoryKind::kHost, {__func__, HEDDLE_CALLER});
+}
+HEDDLE_EXPORT void* llvm_omp_target_alloc_shared(std::size_t size, int device) {
+  return allocate_on(device, size, MemoryKind::kShared, {__func__, HEDDLE_CALLER});
+}
+
+HEDDLE_EXPORT void omp_target_free(void* pointer, int device) {
+  release_on(device, pointer, MemoryKind::kDevice, {__func__, HEDDLE_CALLER});
+}
+HEDDLE_EXPORT void llvm_omp_target_free_device(void* pointer, int device) {
+  release_on(device, pointer, MemoryKind::kDevice, {__func__, HEDDLE_CALLER});
+}
+HEDDLE_EXPORT void llvm_omp_target_free_host(void* pointer, int device) {
+  release_on(device, pointer, MemoryKind::kHost, {__func__, HEDDLE_CALLER});
+}
+HEDDLE_EXPORT void llvm_omp_target_free_shared(void* pointer, int device) {
+  release_on(device, pointer, MemoryKind::kShared, {__func__, HEDDLE_CALLER});
+}
+
+// Pinning is a hint, and every device copies from any host memory.
+HEDDLE_EXPORT void* llvm_omp_target_lock_mem(void* pointer, std::size_t size, int /*device*/) {
+  return size != 0 ? pointer : nullptr;
+}
+HEDDLE_EXPORT void llvm_omp_target_unlock_mem(void* /*pointer*/, int /*device*/) {}
+
+// Only GPU kernels have such memory, and they call the device runtime's version.
+HEDDLE_EXPORT void* llvm_omp_target_dynamic_shared_alloc() { return nullptr; }
+
+HEDDLE_EXPORT void* omp_get_mapped_ptr(const void* pointer, int device) {
+  const std::optional<Target*> target = find_target(device, __func__);
+  if (!target || pointer == nullptr) return nullptr;
+  if (*target == nullptr) return const_cast<void*>(pointer);
+  return to_pointer((*target)->find(host_address(pointer)).value_or(DeviceAddress::kNull));
+}
+
+HEDDLE_EXPORT int omp_target_is_present(const void* pointer, int device) {
+  const std::optional<Target*> target = find_target(device, __func__);
+  return target && (*target == nullptr || (*target)->find(host_address(pointer)).has_value());
+}
+
+HEDDLE_EXPORT int omp_target_is_accessible(const void* pointer, std::size_t size, int device) {
+  const std::optional<Target*> target = find_target(device, __func__);
+  return target && (*target == nullptr || is_accessible(**target, pointer, size));
+}
+
+HEDDLE_EXPORT int omp_target_associate_ptr(const void* host, const void* on_device, std::size_t size,
+                                           std::size_t offset, int device) {
+  Target* target = find_target(device, __func__).value_or(nullptr);
+  const HostRange range = HostRange::of(host_address(host), size);
+  if (target == nullptr || host == nullptr || on_device == nullptr || range.empty()) return EINVAL;
+  const DeviceAddress address = device_address(on_device) + static_cast<std::ptrdiff_t>(offset);
+  return report_failure(target->data().associate(range, address, Mapping::Owner::kProgram, {}), __func__, host);
+}
+
+HEDDLE_EXPORT int omp_target_disassociate_ptr(const void* host, int device) {
+  Target* target = find_target(device, __func__).value_or(nullptr);
+  if (target == nullptr) return EINVAL;
+  return report_failure(target->data().disassociate(host_address(host), Mapping::Owner::kProgram), __func__, host);
+}
+
+HEDDLE_EXPORT int omp_target_memcpy(void* destination, const void* source, std::size_t size,
+                                    std::size_t destination_offset, std::size_t source_offset, int destination_device,
+                                    int source_device) {
+  const std::optional<Place> to = place_of(destination, destination_device, __func__);
+  const std::optional<Place> from = place_of(source, source_device, __func__);
+  if (!to || !from || (size != 0 && (destination == nullptr || source == nullptr))) return EINVAL;
+  copy(*to + destination_offset, *from + source_offset, size);
+  return 0;
+}
+
+HEDDLE_EXPORT int omp_target_memcpy_rect(void* destination, const void* source, std::size_t element_size, int rank,
+                                         const std::size_t* lengths, const std::size_t* destination_offsets,
+                                         const std::size_t* source_offsets, const std::size_t* destination_extents,
+                                         const std::size_t* source_extents, int destination_device, int source_device) {
+  // That asks for the highest rank supported.
+  if (destination == nullptr && source == nullptr) return INT_MAX;
+  const std::optional<Place> to = place_of(destination, destination_device, __func__);
+  const std::optional<Place> from = place_of(source, source_device, __func__);
+  if (!to || !from || destination == nullptr || source == nullptr || rank < 1) return EINVAL;
+  std::vector<BoxDimension> dimensions;
+  dimensions.reserve(rank);
+  for (int index = 0; index < rank; ++index) {
+    dimensions.push_back({lengths[index], destination_offsets[index], destination_extents[index], source_offsets[index],
+                          source_extents[index]});
+  }
+  copy_box(*to, *from, element_size, dimensions);
+  return 0;
+}
+
+HEDDLE_EXPORT void* omp_target_memset(void* pointer, int value, std::size_t size, int device) {
+  Target* target = require_target(device, __func__);
+  if (pointer != nullptr) fill({target, static_cast<std::byte*>(pointer)}, static_cast<std::byte>(value), size);
+  return pointer;
+}

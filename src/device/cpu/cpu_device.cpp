@@ -1,0 +1,92 @@
+#include "device/cpu/cpu_device.hpp"
+
+#include <atomic>
+#include <cstdlib>
+#include <optional>
+
+#include "base/function_ref.hpp"
+#include "base/small_vector.hpp"
+#include "base/text.hpp"
+#include "config/settings.hpp"
+#include "device/host_memory_device.hpp"
+#include "device/image_format.hpp"
+#include "os/call.hpp"
+#include "os/loaded_code.hpp"
+
+namespace heddle::device {
+namespace {
+
+/// Once set, other threads may still be inside a kernel, and `exit` itself runs the images' destructors.
+constinit std::atomic<bool> process_is_exiting{false};
+
+os::MemoryObject* object_of(Program program) { return reinterpret_cast<os::MemoryObject*>(program); }
+
+/// Every operation has happened when its call returns, so queues are nothing.
+class CpuDevice final : public HostMemoryDevice<> {
+ public:
+  Description describe() const override {
+    return {.kind = "cpu",
+            .name = "the host's processors",
+            .memory_bytes = physical_memory_bytes(),
+            .processors = config::settings().usable_processors,
+            .reaches_host_memory = true};
+  }
+
+  Status accepts(const Image& image) const override {
+    if (format_of(image.bytes) == ImageFormat::kHostElf) return {};
+    return Error{"it runs only code for the host's architecture"};
+  }
+
+  Result<Program> load(const Image& image, int device_number) override {
+    number_.store(device_number, std::memory_order_relaxed);
+    std::optional<Result<os::MemoryObject>> object;
+    run_on_device({}, [&] { object = os::MemoryObject::load(image.bytes); });
+    if (!*object) return object->error();
+    // Handlers run in reverse order, so this one comes before the one that unregisters the image.
+    std::atexit([] { process_is_exiting.store(true, std::memory_order_relaxed); });
+    return Program{reinterpret_cast<std::uintptr_t>(new os::MemoryObject(**object))};
+  }
+
+  void unload(Program program) override {
+    if (!process_is_exiting.load(std::memory_order_relaxed)) run_on_device({}, [&] { object_of(program)->unload(); });
+    delete object_of(program);
+  }
+
+  Result<Kernel> find_kernel(Program program, const char* name) override {
+    const Result<Global> symbol = find_global(program, name);
+    if (!symbol) return symbol.error();
+    return Kernel{static_cast<std::uintptr_t>(symbol->address)};
+  }
+
+  Result<Global> find_global(Program program, const char* name) override {
+    const auto symbol = object_of(program)->find(name);
+    if (!symbol) return Error{format("the image has no symbol '%s'", name)};
+    return Global{address_of(symbol->data()), symbol->size()};
+  }
+
+  Result<Queue> open_queue() override { return Queue{}; }
+  Status finish(Queue /*queue*/) override { return {}; }
+
+  Status launch(Queue /*queue*/, const Launch& launch) override {
+    SmallVector<void*, 64> arguments;
+    arguments.push_back(nullptr);  // The launch environment, which only GPU code reads.
+    for (void* argument : launch.arguments) arguments.push_back(argument);
+    run_on_device(launch, [&] { os::call(reinterpret_cast<os::AnyFunction>(launch.kernel), arguments); });
+    return {};
+  }
+
+ private:
+  void run_on_device(const Launch& /*sizes*/, FunctionRef<void()> code) const { code(); }
+
+  std::atomic<int> number_{0};
+};
+
+}  // namespace
+
+std::span<Device* const> open_cpu_devices(std::size_t count) {
+  const std::span devices(new Device*[count], count);
+  for (Device*& device : devices) device = new CpuDevice;
+  return devices;
+}
+
+}  // namespace heddle::device

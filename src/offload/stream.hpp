@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "base/compiler.hpp"
+#include "device/device.hpp"
+#include "offload/source.hpp"
+
+namespace heddle::offload {
+
+/// A device as the program knows it.
+struct NumberedDevice {
+  device::Device& device;
+  int number;
+};
+
+/// "device 0 (cuda)".
+std::string describe(NumberedDevice device);
+
+/// The operations of one construct or routine on a device, in order. A failure ends the program: the data is then in
+/// no state that the program could go on from.
+class Stream {
+ public:
+  Stream(NumberedDevice device, Site site) : device_(device), site_(site) {}
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() { finish(); }
+
+  Site site() const { return site_; }
+  int device_number() const { return device_.number; }
+
+  void copy_to_device(device::DeviceAddress destination, const void* source, std::size_t size) {
+    check(device_.device.copy_to_device(queue(), destination, source, size), "copy to");
+  }
+  /// `destination` holds the data only after `finish`.
+  void copy_to_host(void* destination, device::DeviceAddress source, std::size_t size) {
+    check(device_.device.copy_to_host(queue(), destination, source, size), "copy from");
+  }
+  void copy_within(device::DeviceAddress destination, device::DeviceAddress source, std::size_t size) {
+    check(device_.device.copy_within(queue(), destination, source, size), "copy within");
+  }
+  void launch(const device::Launch& launch) { check(device_.device.launch(queue(), launch), "run a kernel on"); }
+
+  /// Waits for all operations so far. More may follow.
+  void finish() {
+    if (!queue_) return;
+    check(device_.device.finish(*queue_), "finish the work on");
+    queue_.reset();
+  }
+
+ private:
+  device::Queue queue() {
+    if (!queue_) {
+      const Result<device::Queue> opened = device_.device.open_queue();
+      if (!opened) fail(opened.error(), "start work on");
+      queue_ = *opened;
+    }
+    return *queue_;
+  }
+
+  void check(const Status& status, const char* action) const {
+    if (!status) fail(status.error(), action);
+  }
+  [[noreturn]] HEDDLE_COLD void fail(const Error& error, const char* action) const;
+
+  NumberedDevice device_;
+  Site site_;
+  std::optional<device::Queue> queue_;
+};
+
+}  // namespace heddle::offload

@@ -1,0 +1,86 @@
+#include "offload/target.hpp"
+
+#include <algorithm>
+#include <cinttypes>
+
+#include "base/small_vector.hpp"
+#include "base/text.hpp"
+#include "offload/info.hpp"
+#include "offload/private_copies.hpp"
+#include "os/report.hpp"
+
+namespace heddle::offload {
+namespace {
+
+HEDDLE_COLD void report_items(int device_number, const char* action, std::span<const MapItem> items, Site site) {
+  std::string rows;
+  for (const MapItem& item : items) rows += "\n  " + describe_clause(item) + ": " + describe(item);
+  inform(device_number, "%s %s%s", describe(site).c_str(), action, rows.c_str());
+}
+
+HEDDLE_COLD void report_launch(int device_number, const char* name, const device::Launch& launch) {
+  const auto choice = [](std::uint32_t count) { return count == 0 ? std::string("any") : with_commas(count); };
+  inform(device_number, "launching %s: teams %s, thread limit %s, iterations %s", name, choice(launch.teams).c_str(),
+         choice(launch.thread_limit).c_str(), with_commas(launch.trip_count).c_str());
+}
+
+}  // namespace
+
+void Target::add(const Library& library) {
+  if (library.requires_unified_memory) data_.share_host_memory();
+  programs_.add(library);
+}
+
+HEDDLE_INLINE void Target::prepare(const char* action, std::span<const MapItem> items, Site site) {
+  programs_.load_globals_for(items, site);
+  if (wants(Info::kArguments)) report_items(number(), action, items, site);
+}
+
+HEDDLE_INLINE void Target::require(const Status& status) {
+  if (status) [[likely]]
+    return;
+  if (wants(Info::kTable)) data_.print_table();
+  os::fatal("%s", status.error().message.c_str());
+}
+
+void Target::apply(Step step, const char* action, std::span<MapItem> items, Site site) {
+  prepare(action, items, site);
+  Stream stream(device_, site);
+  require((data_.*step)(items, stream));
+  if (wants(Info::kTable)) data_.print_table();
+}
+
+void Target::run(const Region& region, std::span<MapItem> items, Site site) {
+  const Programs::Kernel kernel = programs_.kernel(region.kernel, site);
+  prepare("starts a target region", items, site);
+  Stream stream(device_, site);
+  require(data_.enter(items, stream));
+  const PrivateCopies private_copies(device_, items, stream);
+
+  SmallVector<void*, 64> arguments;
+  bool holds_references = false;
+  for (MapItem& item : items) {
+    if (item.has(MapFlags::kArgument)) arguments.push_back(to_pointer(item.device_base));
+    // What is not mapped now may be by the end, through another thread, and this region has no reference to drop.
+    if (item.mapping == nullptr) item.flags = MapFlags::kByValue;
+    holds_references |= item.mapping != nullptr;
+  }
+  const device::Launch launch{kernel.handle,       arguments,         region.teams,
+                              region.thread_limit, region.trip_count, region.dynamic_shared_bytes};
+  if (wants(Info::kLaunches)) report_launch(number(), kernel.name, launch);
+  stream.launch(launch);
+  // Once the references are dropped, another thread may copy the data back and free it.
+  stream.finish();
+
+  if (holds_references) require(data_.exit(items, stream));
+  if (wants(Info::kTable)) data_.print_table();
+}
+
+std::optional<DeviceAddress> Target::find(HostAddress address) {
+  const MapItem item{.base = address, .begin = address};
+  programs_.load_globals_for({&item, 1}, {});
+  if (const auto mapped = data_.find(address)) return mapped;
+  return data_.shares_host_memory() ? std::optional(untranslated(address)) : std::nullopt;
+}
+
+}  // namespace heddle::offload
