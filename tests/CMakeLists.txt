@@ -1,3 +1,7 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(model)
 add_subdirectory(unit)
 
 # Whole programs run under lit: one CTest test for each folder that has a lit.local.cfg.

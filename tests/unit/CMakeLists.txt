@@ -1,6 +1,3 @@
-find_package(GTest REQUIRED)
-include(GoogleTest)
-
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(heddle_unit_tests ${sources})
 target_link_libraries(heddle_unit_tests PRIVATE heddle_runtime GTest::gtest_main)
