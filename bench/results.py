@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from operator import truediv
 from statistics import geometric_mean, median
 
 from table import HEDDLE, TIE, Row, Table
@@ -27,7 +26,7 @@ class Measurement:
         heddle = peers.pop(HEDDLE.name, None)
         if heddle is None or not peers:
             return None
-        return min(median(map(truediv, times, heddle)) for times in peers.values())
+        return min(median(peer / own for peer, own in zip(times, heddle, strict=True)) for times in peers.values())
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -45,13 +45,21 @@ void add_audit_library() {
   setenv("LD_AUDIT", list.c_str(), 1);
 }
 
-/// Spares nearly all programs the restart in audit/static_tls.hpp.
-void reserve_static_tls() {
-  const std::string_view tunables = variable("GLIBC_TUNABLES");
-  if (tunables.find(audit::kTlsTunable) != std::string_view::npos) return;
-  const std::string extended = fmt::format("{}{}{}{}", tunables, tunables.empty() ? "" : ":", audit::kTlsTunable,
-                                           audit::kDefaultOptionalTls + audit::kUsualLibraryTls);
-  setenv("GLIBC_TUNABLES", extended.c_str(), 1);
+/// Adds `key` and `value` to a variable that lists settings between colons, unless the user has set that key.
+void add_default(const char* name, std::string_view key, std::string_view value) {
+  const std::string_view list = variable(name);
+  if (list.find(key) != std::string_view::npos) return;
+  setenv(name, fmt::format("{}{}{}{}", list, list.empty() ? "" : ":", key, value).c_str(), 1);
+}
+
+/// Under an audit library, glibc treats the TLS of a program's own libraries as if they came from dlopen.
+void allow_for_late_tls() {
+  // Spares nearly all programs the restart in audit/static_tls.hpp.
+  add_default("GLIBC_TUNABLES", audit::kTlsTunable,
+              std::to_string(audit::kDefaultOptionalTls + audit::kUsualLibraryTls));
+  // GCC 12's AddressSanitizer guesses the bounds of such TLS, and crashes at exit when it guesses wrong. It still finds
+  // pointers there, as it trusts all that the loader allocates.
+  add_default("LSAN_OPTIONS", "intercept_tls_get_addr=", "0");
 }
 
 }  // namespace
@@ -60,7 +68,7 @@ void launch_on_heddle(const std::vector<std::string>& arguments) {
   const std::string file = find_program(arguments.front());
   require_servable(file);
   add_audit_library();
-  reserve_static_tls();
+  allow_for_late_tls();
   execute(file, arguments);
 }
 

@@ -3,6 +3,7 @@
 namespace heddle::command {
 
 // Each is defined in the file of its name.
+Subcommand info_subcommand();
 Subcommand run_subcommand();
 // These are in compile.cpp.
 Subcommand cc_subcommand();
@@ -15,6 +16,7 @@ std::vector<Subcommand> all_subcommands() {
       cc_subcommand(),
       cxx_subcommand(),
       fc_subcommand(),
+      info_subcommand(),
   };
 }
 
