@@ -7,6 +7,10 @@
 
 #include "base/result.hpp"
 
+namespace heddle::config {
+struct Settings;
+}
+
 /// The one interface between offloading and whatever runs kernels. It knows nothing of OpenMP, and stays narrow so
 /// that a checker or a recorder can wrap a whole device. Every method may be called from any thread.
 namespace heddle::device {
@@ -59,6 +63,13 @@ struct Description {
   bool reaches_host_memory;  ///< Kernels can use any host address.
 };
 
+/// How the vendor's own runtime knows a device and a queue, for programs that call it too. Null where there is none.
+struct NativeHandles {
+  void* device = nullptr;
+  void* context = nullptr;
+  void* stream = nullptr;
+};
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -90,10 +101,15 @@ class Device {
   virtual Status launch(Queue queue, const Launch& launch) = 0;
   /// Waits for the queue's operations and gives the queue back.
   virtual Status finish(Queue queue) = 0;
+
+  /// The program may then put work of its own on the queue.
+  virtual NativeHandles native_handles(Queue /*queue*/) { return {}; }
+  /// Waits for that work, and keeps the queue open.
+  virtual Status wait_for_native_work(Queue /*queue*/) { return {}; }
 };
 
 /// What a device module exports as `heddle_open_devices`. The devices live until the process ends. A failure says why
 /// this machine has none.
-using OpenDevices = void (*)(Result<std::span<Device* const>>* devices);
+using OpenDevices = void (*)(const config::Settings& settings, Result<std::span<Device* const>>* devices);
 
 }  // namespace heddle::device

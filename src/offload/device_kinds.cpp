@@ -22,7 +22,7 @@ Result<Devices> open(DeviceKind kind) {
   const Result<void*> entry = os::load_module(name_of(kind), "heddle_open_devices");
   if (!entry) return entry.error();
   Result<Devices> devices = Devices();
-  reinterpret_cast<device::OpenDevices>(*entry)(&devices);
+  reinterpret_cast<device::OpenDevices>(*entry)(config::settings(), &devices);
   if (devices && devices->empty()) return Error{"there is no such device"};
   return devices;
 }

@@ -19,6 +19,7 @@ struct Entry {
   static constexpr std::uint16_t kForOpenMp = 1;  ///< CUDA and HIP put theirs in the same section.
   static constexpr std::uint32_t kIndirectFunction = 0x8;
   static constexpr std::uint32_t kRequirements = 0x10;
+  static constexpr std::uint32_t kVirtualTable = 0x20;  ///< Listed, but the code of Clang 22 never asks for them.
   static constexpr std::uint64_t kRequiresUnifiedSharedMemory = 0x8;
 
   std::uint64_t reserved;  ///< Zero. Before LLVM 20 an address stood here.
@@ -52,7 +53,7 @@ void add_entry(offload::Library& library, const Entry& entry) {
               os::name_of_object_at(library.identity).c_str(), entry.reserved != 0 ? 0U : entry.version,
               Entry::kVersion, offload::explain({}, "", "build it with Clang or Flang 22").c_str());
   }
-  if (entry.consumer != Entry::kForOpenMp) return;
+  if (entry.consumer != Entry::kForOpenMp || (entry.flags & Entry::kVirtualTable) != 0) return;
   const offload::HostAddress address = offload::host_address(entry.address);
   if ((entry.flags & Entry::kRequirements) != 0) {
     library.requires_unified_memory |= (entry.data & Entry::kRequiresUnifiedSharedMemory) != 0;
