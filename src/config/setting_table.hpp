@@ -19,6 +19,9 @@ struct Setting {
   std::string (*expected)();
 };
 
+/// Each name starts with one of these, which lets the search of the environment skip most entries at once.
+inline constexpr std::string_view kInitialsOfSettings = "GHKLO";
+
 /// Rows apply in order, so of two that set the same thing the later one wins.
 std::span<const Setting> setting_table();
 

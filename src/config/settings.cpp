@@ -30,7 +30,7 @@ std::vector<std::string> read_environment() {
   std::vector<std::string> assignments;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const auto is_for = [text = std::string_view(*entry)](const Setting& row) { return text.starts_with(row.name); };
-    const bool may_be_ours = std::string_view("GHKLO").find(**entry) != std::string_view::npos;
+    const bool may_be_ours = kInitialsOfSettings.find(**entry) != std::string_view::npos;
     if (may_be_ours && std::ranges::any_of(setting_table(), is_for)) assignments.emplace_back(*entry);
   }
   return assignments;

@@ -152,6 +152,15 @@ TEST(Settings, WhatIsShownReadsBackTheSame) {
   EXPECT_GT(accepted, 500);
 }
 
+TEST(Settings, AreAllInTheManual) {
+  std::ifstream file(HEDDLE_DOCS_DIR "/settings.md");
+  const std::string manual(std::istreambuf_iterator<char>(file), {});
+  for (const Setting& row : setting_table()) {
+    EXPECT_NE(manual.find(std::string("`") + row.name + "`"), std::string::npos) << row.name;
+    EXPECT_NE(kInitialsOfSettings.find(row.name[0]), std::string_view::npos) << "never read: " << row.name;
+  }
+}
+
 std::optional<int> quota_with(std::initializer_list<std::pair<const char*, const char*>> files) {
   const std::filesystem::path root = testing::TempDir() + "heddle-cgroup-" + std::to_string(getpid());
   for (const auto& [path, text] : files) {
