@@ -8,6 +8,7 @@
 
 #include "audit/contract.hpp"
 #include "audit/elf_object.hpp"
+#include "audit/extra_names.hpp"
 #include "audit/process.hpp"
 #include "audit/runtime_names.hpp"
 #include "audit/static_tls.hpp"
@@ -41,10 +42,11 @@ bool locate_runtime() {
 
 bool is_heddle(const link_map& object) { return std::string_view(object.l_name) == runtime_path; }
 
-bool heddle_is_loaded_beside(const link_map* object) {
+/// Null if it is not yet in the namespace of `object`.
+link_map* find_heddle_beside(link_map* object) {
   while (object->l_prev != nullptr) object = object->l_prev;
   while (object != nullptr && !is_heddle(*object)) object = object->l_next;
-  return object != nullptr;
+  return object;
 }
 
 /// Empty for the rare library that was not linked at address zero.
@@ -98,9 +100,10 @@ HEDDLE_EXPORT unsigned la_version(unsigned version) {
 HEDDLE_EXPORT char* la_objsearch(const char* name, uintptr_t* cookie, unsigned flag) {
   const std::string_view path = name;
   if (!is_replaced_runtime(path)) return const_cast<char*>(name);
-  const bool search_follows = flag == LA_SER_ORIG && file_name_of(path) == path;
-  if (search_follows && heddle_is_loaded_beside(reinterpret_cast<const link_map*>(*cookie))) {
-    return const_cast<char*>(name);
+  link_map* heddle = flag == LA_SER_ORIG ? find_heddle_beside(reinterpret_cast<link_map*>(*cookie)) : nullptr;
+  if (heddle != nullptr) {
+    if (file_name_of(path) == path) return const_cast<char*>(name);
+    add_name(*heddle, path);  // No search follows a name with a slash.
   }
   return runtime_path;
 }
