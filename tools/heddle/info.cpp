@@ -73,6 +73,7 @@ int print_info(const Invocation&) {
     if (!origin.starts_with("default")) origin.insert(0, "set by ");
   }
   fmt::print("Heddle {}, {}\n", HEDDLE_VERSION, in_lib_directory(audit::kRuntimeFile));
+  print_section("Devices", rows_from_runtime<const char*, const char*>("heddle_for_each_device"));
   print_section("Topology", topology_rows());
   print_section("Settings", settings);
   return 0;
