@@ -19,7 +19,7 @@ struct GpuSettings {
   bool asserts = false;
 
   std::uint64_t heap_bytes = std::uint64_t{256} << 20;
-  std::uint64_t stack_bytes = 8192;  ///< Of a thread, in kernels that recurse or call through pointers.
+  std::uint64_t stack_bytes = 0;  ///< The least for a thread. Zero leaves it to the device.
 
   std::string cache_directory;  ///< Empty for the user's own.
   std::uint64_t cache_bytes = std::uint64_t{1} << 30;

@@ -41,7 +41,7 @@ struct DeviceNumber : Number<-1> {
 
 using StackSize = Size<1024, 16 << 10, std::uint64_t{1} << 40>;
 using DeviceHeapSize = Size<1, 1 << 20, std::uint64_t{1} << 40>;
-using DeviceStackSize = Size<1, 1 << 10, 512 << 10>;
+using DeviceStackSize = Size<1, 0, 512 << 10>;
 
 constexpr Setting kTable[] = {
     // Teams.

@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 
 add_executable(heddle
   compile.cpp
+  gpu_flags.cpp
   info.cpp
   installation.cpp
   launch.cpp

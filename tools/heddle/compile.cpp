@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "heddle/gpu_flags.hpp"
 #include "heddle/installation.hpp"
 #include "heddle/program.hpp"
 #include "heddle/subcommand.hpp"
@@ -35,7 +36,7 @@ std::string find_compiler(const char* variable, const std::string& name) {
 Words clang_flags_for(const std::string& device) {
   if (device.empty()) return {};
   if (device == "cpu") return {fmt::format("-fopenmp-targets={}", kHostTriple)};
-  if (device == "gpu") return {"--offload-arch=sm_52", "-nogpulib", "-nogpuinc", "-fopenmp-target-jit"};
+  if (const auto flags = clang_gpu_flags(device)) return *flags;
   throw Failure(kBadUsage, fmt::format("--offload takes cpu, gpu or an architecture such as sm_90, not '{}'", device));
 }
 

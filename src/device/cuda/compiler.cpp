@@ -4,12 +4,16 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/Intrinsics.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Target/TargetMachine.h>
 
 #include <algorithm>
+#include <map>
+
+#include "device/gpu/abi.hpp"
 
 namespace heddle::device::cuda {
 namespace {
@@ -63,6 +67,45 @@ Status check_defined(const llvm::Module& module, bool has_libdevice) {
       (has_libdevice ? "" : "\n  hint: maths functions need libdevice.10.bc from the CUDA toolkit; set CUDA_HOME")};
 }
 
+/// Finds recursion and arrays of variable length, for which the driver cannot size a thread's stack.
+class StackAnalysis {
+ public:
+  explicit StackAnalysis(const llvm::Module& module) {
+    for (const llvm::Function& function : module) {
+      if (function.hasAddressTaken()) pointed_to_.emplace(function.getFunctionType(), &function);
+    }
+  }
+
+  bool is_bounded(const llvm::Function& function) {
+    // A function counts as unbounded while it is being visited, which is what a cycle then finds.
+    const auto [known, is_new] = bounded_.emplace(&function, false);
+    if (!is_new) return known->second;
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      const auto* local = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+      const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      if ((local != nullptr && !local->isStaticAlloca()) || (call != nullptr && !is_bounded(*call))) return false;
+    }
+    return known->second = true;
+  }
+
+ private:
+  bool is_bounded(const llvm::CallBase& call) {
+    if (const auto* callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand())) return is_bounded(*callee);
+    const auto [first, last] = pointed_to_.equal_range(call.getFunctionType());
+    return std::all_of(first, last, [&](const auto& candidate) { return is_bounded(*candidate.second); });
+  }
+
+  std::multimap<const llvm::FunctionType*, const llvm::Function*> pointed_to_;
+  std::map<const llvm::Function*, bool> bounded_;
+};
+
+void mark_unbounded_stack(llvm::Module& module) {
+  StackAnalysis stack(module);
+  if (std::ranges::all_of(module, [&](const llvm::Function& function) { return stack.is_bounded(function); })) return;
+  llvm::Type* byte = llvm::Type::getInt8Ty(module.getContext());
+  module.getOrInsertGlobal(gpu::kUnboundedStackName, byte)->setInitializer(llvm::Constant::getNullValue(byte));
+}
+
 Result<std::string> emit_ptx(llvm::Module& module, llvm::TargetMachine& machine) {
   char* error = nullptr;
   LLVMMemoryBufferRef ptx = nullptr;
@@ -83,6 +126,7 @@ Result<std::string> compile(llvm::Module& module, std::span<char* const> argumen
   }
   bitcode::optimize(module, **machine);
   if (const Status defined = check_defined(module, has_libdevice); !defined) return defined.error();
+  mark_unbounded_stack(module);
   return emit_ptx(module, **machine);
 }
 

@@ -90,6 +90,8 @@ struct DeviceEnvironment {
 };
 
 inline constexpr const char* kDeviceEnvironmentName = "__heddle_environment";
+/// A global that PTX has if no one can tell how much stack its kernels need.
+inline constexpr const char* kUnboundedStackName = "__heddle_unbounded_stack";
 
 /// Kernels of one thread and no arguments, named as LLVM's NVPTX back end names them.
 inline constexpr const char* kConstructorKernel = "nvptx$device$init";

@@ -23,8 +23,7 @@ Result<T*> allocate_zeroed_on_host(Device& device, std::size_t size) {
 
 }  // namespace
 
-template <typename Operation>
-Status GpuDevice::run_now(Operation operation) {
+Status GpuDevice::run_now(FunctionRef<Status(Queue)> operation) {
   const Result<Queue> queue = open_queue();
   if (!queue) return queue.error();
   Status started = operation(*queue);

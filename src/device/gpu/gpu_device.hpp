@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/function_ref.hpp"
 #include "config/gpu_settings.hpp"
 #include "device/device.hpp"
 #include "device/gpu/abi.hpp"
@@ -54,6 +55,8 @@ class GpuDevice : public Device {
 
   const config::GpuSettings& settings() const { return settings_; }
   static Stream& stream_of(Queue queue) { return *reinterpret_cast<Stream*>(queue); }
+  /// Runs `operation` on a queue of its own, and waits for it.
+  Status run_now(FunctionRef<Status(Queue)> operation);
 
   virtual Result<Program> load_code(const Image& image) = 0;
   virtual void unload_code(Program program) = 0;
@@ -79,9 +82,6 @@ class GpuDevice : public Device {
     std::atomic<std::uint32_t> threads;
   };
 
-  /// Runs `operation(queue)` on a queue of its own, and waits for it.
-  template <typename Operation>
-  Status run_now(Operation operation);
   Status write_environment(Program program, int device_number, std::uint32_t instrumentation);
   Status run_if_present(Program program, const char* name);
   Status prepare_environment(Queue queue, const KernelRecord& kernel, const Shape& shape);

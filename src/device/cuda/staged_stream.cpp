@@ -1,0 +1,116 @@
+#include "device/cuda/staged_stream.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/math.hpp"
+
+namespace heddle::device::cuda {
+namespace {
+
+constexpr std::size_t kLargestStaged = 64 << 10;
+constexpr std::size_t kStagingBytes = 512 << 10;
+constexpr std::size_t kStagingAlignment = 64;
+
+}  // namespace
+
+Status StagedStream::open() {
+  return check(driver.cuStreamCreate(&handle_, CU_STREAM_NON_BLOCKING), "create a stream");
+}
+
+Status StagedStream::upload(Pointer to, const void* from, std::size_t size) {
+  if (size == 0 || merge(to, from, size)) return {};
+  if (Status sent = send_held_upload(); !sent) return sent;
+  if (size > kLargestStaged) {
+    // If the program pinned its memory, the driver reads it later.
+    Status started = check(driver.cuMemcpyHtoDAsync(to, from, size, handle_), "copy to the GPU");
+    return started ? wait() : std::move(started);
+  }
+  const Result<std::byte*> staged = stage(size);
+  if (!staged) return staged.error();
+  std::memcpy(*staged, from, size);
+  held_ = {to, *staged, size};
+  return {};
+}
+
+bool StagedStream::merge(Pointer to, const void* from, std::size_t size) {
+  if (held_.size == 0 || to < held_.to || to - held_.to > held_.size || size > kLargestStaged) return false;
+  const std::size_t offset = to - held_.to;
+  // Neighbours may be two of the driver's allocations, which one copy cannot span. Those start at multiples of 256.
+  if (offset == held_.size && to % 256 == 0) return false;
+  const std::size_t merged = std::max(held_.size, offset + size);
+  const std::size_t end = held_.from - staging_ + merged;
+  if (end > kStagingBytes) return false;
+  std::memcpy(held_.from + offset, from, size);
+  held_.size = merged;
+  staged_ = end;
+  return true;
+}
+
+Status StagedStream::download(void* to, Pointer from, std::size_t size) {
+  if (size == 0) return {};
+  // A staged download lands last, and so must not be overtaken by this one.
+  if (size > kLargestStaged && !downloads_.empty()) {
+    if (Status landed = wait(); !landed) return landed;
+  }
+  if (Status sent = send_held_upload(); !sent) return sent;
+  if (size <= kLargestStaged) {
+    const Result<std::byte*> staged = stage(size);
+    if (!staged) return staged.error();
+    downloads_.push_back({to, *staged, size});
+    to = *staged;
+  }
+  return check(driver.cuMemcpyDtoHAsync(to, from, size, handle_), "copy from the GPU");
+}
+
+Status StagedStream::copy(Pointer to, Pointer from, std::size_t size) {
+  if (size == 0) return {};
+  if (Status sent = send_held_upload(); !sent) return sent;
+  return check(driver.cuMemcpyDtoDAsync(to, from, size, handle_), "copy within the GPU");
+}
+
+Status StagedStream::launch(Entry entry, const gpu::Shape& shape, std::span<void* const> arguments) {
+  if (Status sent = send_held_upload(); !sent) return sent;
+  argument_addresses_.clear();
+  for (void* const& argument : arguments) argument_addresses_.push_back(const_cast<void**>(&argument));
+  return check(driver.cuLaunchKernel(entry, shape.teams, 1, 1, shape.threads, 1, 1, shape.dynamic_shared_bytes, handle_,
+                                     arguments.empty() ? nullptr : argument_addresses_.data(), nullptr),
+               "launch the kernel");
+}
+
+Status StagedStream::wait() {
+  Status status = send_held_upload();
+  if (status) status = check(driver.cuStreamSynchronize(handle_), "finish the GPU's work");
+  if (status) {
+    for (const Download& download : downloads_) std::memcpy(download.to, download.from, download.size);
+  }
+  downloads_.clear();
+  staged_ = 0;
+  busy_ = false;
+  return status;
+}
+
+Status StagedStream::send_held_upload() {
+  busy_ = true;
+  if (held_.size == 0) return {};
+  const Upload held = std::exchange(held_, {});
+  return check(driver.cuMemcpyHtoDAsync(held.to, held.from, held.size, handle_), "copy to the GPU");
+}
+
+Result<std::byte*> StagedStream::stage(std::size_t size) {
+  if (staging_ == nullptr) {
+    void* pinned = nullptr;
+    const Code code = driver.cuMemHostAlloc(&pinned, kStagingBytes, kPinnedForAllDevices);
+    if (code != CUDA_SUCCESS) return driver_error(code, "pin memory for copies");
+    staging_ = static_cast<std::byte*>(pinned);
+  }
+  if (align_up(staged_, kStagingAlignment) + size > kStagingBytes) {
+    if (const Status drained = wait(); !drained) return drained.error();
+    busy_ = true;
+  }
+  const std::size_t start = align_up(staged_, kStagingAlignment);
+  staged_ = start + size;
+  return staging_ + start;
+}
+
+}  // namespace heddle::device::cuda

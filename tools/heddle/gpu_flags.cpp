@@ -1,0 +1,34 @@
+#include "heddle/gpu_flags.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "heddle/installation.hpp"
+#include "heddle/subcommand.hpp"
+
+namespace heddle::command {
+
+std::optional<std::vector<std::string>> clang_gpu_flags(const std::string& device) {
+  constexpr int kOldestArchitecture = 70;
+  std::vector<std::string> flags{"--start-no-unused-arguments"};
+  if (device == "gpu") {
+    // The oldest architecture needs no toolkit. The real one is chosen, and the runtime linked, when the program runs.
+    flags.insert(flags.end(), {"--offload-arch=sm_52", "-nogpulib", "-nogpuinc", "-fopenmp-target-jit"});
+  } else if (int number = 0; device.starts_with("sm_")) {
+    std::from_chars(device.data() + 3, device.data() + device.size(), number);
+    if (number < kOldestArchitecture) {
+      throw Failure(kBadUsage, fmt::format("--offload needs sm_{} or later, not '{}'", kOldestArchitecture, device));
+    }
+    flags.insert(flags.end(), {"--offload-arch=" + device, "-foffload-lto", "-Wno-unknown-cuda-version",
+                               "-Xoffload-linker", "-L" + in_lib_directory("heddle/nvptx")});
+  } else {
+    return std::nullopt;
+  }
+  // Folding turns the default chunk of `distribute` into a number, which gpu/static_loops.cpp would have to respect.
+  const std::string no_folding = "-mllvm=-openmp-opt-disable-folding";
+  flags.insert(flags.end(), {"-Xarch_device", no_folding, "-Xoffload-linker", no_folding, "--end-no-unused-arguments"});
+  return flags;
+}
+
+}  // namespace heddle::command
