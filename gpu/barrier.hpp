@@ -16,10 +16,10 @@ struct RaggedBarrier {
   static bool needed_for(uint32_t team_size) { return team_size != hardware::threads() && team_size % kWarpSize != 0; }
 
   void wait(uint32_t team_size) {
-    const uint32_t next = hardware::load<hardware::kBlock>(phase) + 1;
+    const uint32_t next = hardware::load(phase) + 1;
     hardware::fence<hardware::kBlock>();  // Releases to the last thread's `publish`.
     if (hardware::fetch_add(arrived, 1U) == team_size - 1) {
-      hardware::store<hardware::kBlock>(arrived, 0U);
+      hardware::store(arrived, 0U);
       hardware::publish<hardware::kBlock>(phase, next);
     } else {
       hardware::await<hardware::kBlock>(phase, next);

@@ -48,42 +48,42 @@ inline int32_t shuffle_down(uint32_t lanes, int32_t value, uint32_t distance, ui
   return __nvvm_shfl_sync_down_i32(lanes, value, static_cast<int>(distance), static_cast<int>((32 - width) << 8 | 31));
 }
 
-/// The threads that a fence or an atomic operation concerns.
-enum Scope : int { kBlock = __MEMORY_SCOPE_WRKGRP, kDevice = __MEMORY_SCOPE_DEVICE, kSystem = __MEMORY_SCOPE_SYSTEM };
+/// The threads that a fence concerns.
+enum Scope { kBlock, kDevice, kSystem };
 
-/// Both acquires and releases. The atomic operations below are all relaxed.
+/// Acquires, releases and is sequentially consistent. The atomic operations below are all relaxed.
 template <Scope kScope>
 void fence() {
-  __scoped_atomic_thread_fence(__ATOMIC_ACQ_REL, kScope);
+  // Clang gives its portable fences the system's scope whatever they ask for, and that is slow.
+  if (kScope == kBlock) __nvvm_membar_cta();
+  if (kScope == kDevice) __nvvm_membar_gl();
+  if (kScope == kSystem) __nvvm_membar_sys();
 }
 
-inline void sequentially_consistent_fence() { __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, kDevice); }
-
-template <Scope kScope, typename T>
+template <typename T>
 T load(const T& object) {
-  return __scoped_atomic_load_n(&object, __ATOMIC_RELAXED, kScope);
+  return __atomic_load_n(&object, __ATOMIC_RELAXED);
 }
 
-template <Scope kScope, typename T>
+template <typename T>
 void store(T& object, T value) {
-  __scoped_atomic_store_n(&object, value, __ATOMIC_RELAXED, kScope);
+  __atomic_store_n(&object, value, __ATOMIC_RELAXED);
 }
 
 template <typename T>
 T fetch_add(T& object, T value) {
-  return __scoped_atomic_fetch_add(&object, value, __ATOMIC_RELAXED, kDevice);
+  return __atomic_fetch_add(&object, value, __ATOMIC_RELAXED);
 }
 
 template <typename T>
 bool replace(T& object, T expected, T desired) {
-  return __scoped_atomic_compare_exchange_n(&object, &expected, desired, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED,
-                                            kDevice);
+  return __atomic_compare_exchange_n(&object, &expected, desired, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
 /// Returns once `object` holds `value`, and acquires what was released before it was stored.
 template <Scope kScope, typename T>
 void await(const T& object, T value) {
-  while (load<kScope>(object) != value) pause();
+  while (load(object) != value) pause();
   fence<kScope>();
 }
 
@@ -91,7 +91,7 @@ void await(const T& object, T value) {
 template <Scope kScope, typename T>
 void publish(T& object, T value) {
   fence<kScope>();
-  store<kScope>(object, value);
+  store(object, value);
 }
 
 // The driver provides these.

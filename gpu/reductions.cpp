@@ -100,7 +100,7 @@ HEDDLE_ENTRY [[gnu::always_inline]] int32_t __kmpc_nvptx_teams_reduce_nowait_v2(
     uint32_t& reduced = launch_environment().teams_reduced;
     hardware::fence<hardware::kDevice>();  // Releases the record to the fence below.
     is_last = hardware::fetch_add(reduced, 1U) == teams - 1;
-    if (is_last) hardware::store<hardware::kDevice>(reduced, 0U);
+    if (is_last) hardware::store(reduced, 0U);
   }
   wait_for_companions();
   if (!is_last) return 0;

@@ -10,10 +10,10 @@ struct Lock {
   uint32_t owner;
 
   static uint32_t self() { return hardware::block() % (1U << 21) * kMaxTeamSize + hardware::thread() + 1; }
-  bool held_by_caller() const { return hardware::load<hardware::kDevice>(owner) == self(); }
+  bool held_by_caller() const { return hardware::load(owner) == self(); }
 
   bool try_acquire() {
-    if (hardware::load<hardware::kDevice>(owner) != 0 || !hardware::replace(owner, 0U, self())) return false;
+    if (hardware::load(owner) != 0 || !hardware::replace(owner, 0U, self())) return false;
     hardware::fence<hardware::kDevice>();  // Pairs with `publish` in `release`.
     trace(TraceCategory::kSync, "takes the lock at {x}", this);
     return true;
@@ -63,7 +63,7 @@ HEDDLE_ENTRY int32_t __kmpc_cancel_barrier(Location*, int32_t) {
 
 HEDDLE_ENTRY void __kmpc_flush(Location*) {
   trace_call();
-  hardware::sequentially_consistent_fence();
+  hardware::fence<hardware::kDevice>();
 }
 
 HEDDLE_ENTRY int32_t __kmpc_masked(Location*, int32_t, int32_t filter) {
