@@ -2,7 +2,7 @@
 #
 # A table lists symbols under version nodes:
 #
-#   [OMP_5.0.1]
+#   [OMP_5.0.1 VERSION]                one node or several
 #   omp_fulfill_event                  exports the function of that name
 #   omp_alloc = heddle_gnu_alloc       exports another function under that name
 #
@@ -12,19 +12,22 @@ cmake_minimum_required(VERSION 3.25)
 foreach(table IN LISTS TABLES)
   file(STRINGS "${table}" lines REGEX "^[^#]")
   foreach(line IN LISTS lines)
-    if(line MATCHES "^\\[([A-Za-z0-9_.]+)\\]$")
-      set(node "${CMAKE_MATCH_1}")
-      list(APPEND nodes "${node}")
+    if(line MATCHES "^\\[([A-Za-z0-9_. ]+)\\]$")
+      string(REPLACE " " ";" section "${CMAKE_MATCH_1}")
+      list(APPEND nodes ${section})
     elseif(line MATCHES "^([A-Za-z0-9_]+)( = ([A-Za-z0-9_]+))?$")
       set(name "${CMAKE_MATCH_1}")
-      set("function/${node}/${name}" "${name}")
+      set(function "${name}")
       if(CMAKE_MATCH_3)
-        set("function/${node}/${name}" "${CMAKE_MATCH_3}")
+        set(function "${CMAKE_MATCH_3}")
       endif()
-      list(APPEND "names/${node}" "${name}")
-      if(NOT "${default/${name}}" STREQUAL "VERSION")
-        set("default/${name}" "${node}")
-      endif()
+      foreach(node IN LISTS section)
+        set("function/${node}/${name}" "${function}")
+        list(APPEND "names/${node}" "${name}")
+        if(NOT "${default/${name}}" STREQUAL "VERSION")
+          set("default/${name}" "${node}")
+        endif()
+      endforeach()
     else()
       message(FATAL_ERROR "${table}: cannot read '${line}'")
     endif()

@@ -47,6 +47,7 @@ void __throw_bad_alloc() { fail("out of memory"); }
 void __throw_bad_array_new_length() { fail("out of memory"); }
 void __throw_bad_function_call() { fail("internal error: an empty function was called"); }
 void __throw_length_error(const char* reason) { fail(reason); }
+void __throw_system_error(int) { fail("internal error: a lock was misused"); }
 void __throw_logic_error(const char* reason) { fail(reason); }
 void __throw_out_of_range(const char* reason) { fail(reason); }
 void __throw_out_of_range_fmt(const char* reason, ...) { fail(reason); }

@@ -85,6 +85,9 @@ class Deque {
     return count;
   }
 
+  /// For the child of a fork, which has no thief left to finish its steal. The items that it claimed are lost.
+  void drop_claim() { end_claim(std::min(top(), bottom())); }
+
  private:
   // The top's word holds a position and, in its lowest bit, whether the position is only a claim.
   static Position position_of(Position word) { return word >> 1; }

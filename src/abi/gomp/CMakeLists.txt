@@ -1,0 +1,6 @@
+target_sources(heddle_runtime PRIVATE
+  loop.cpp
+  parallel.cpp
+  synchronization.cpp
+  task.cpp
+  task_reduction.cpp)

@@ -1,0 +1,47 @@
+#include "core/lock.hpp"
+
+#include "os/report.hpp"
+
+namespace heddle::core {
+
+using events::Exclusion;
+
+Thread::HeldLock* NestLock::holding(Thread& thread) const {
+  const std::uint32_t position = position_.load(std::memory_order_relaxed);
+  auto& held = thread.nest_locks_held;
+  return position < held.size() && held[position].lock == this ? &held[position] : nullptr;
+}
+
+std::uint32_t NestLock::enter_again(Thread& thread) {
+  Thread::HeldLock* held = holding(thread);
+  return held != nullptr && held->task == thread.task ? ++held->depth : 0;
+}
+
+std::uint32_t NestLock::enter_first(Thread& thread) {
+  position_.store(static_cast<std::uint32_t>(thread.nest_locks_held.size()), std::memory_order_relaxed);
+  return thread.nest_locks_held.emplace_back(Thread::HeldLock{this, thread.task, 1}).depth;
+}
+
+void NestLock::lock(Thread& thread, CodeAddress caller) {
+  if (enter_again(thread) != 0) return;
+  lock_.lock(Exclusion::kNestLock, caller);
+  enter_first(thread);
+}
+
+std::uint32_t NestLock::try_lock(Thread& thread, CodeAddress caller) {
+  if (const std::uint32_t depth = enter_again(thread)) return depth;
+  return lock_.try_lock(Exclusion::kNestLock, caller) ? enter_first(thread) : 0;
+}
+
+void NestLock::unlock(Thread& thread, CodeAddress caller) {
+  Thread::HeldLock* held = holding(thread);
+  if (held == nullptr)
+    os::fatal("omp_unset_nest_lock: this thread does not hold the lock at %p", static_cast<void*>(this));
+  if (--held->depth > 0) return;
+  *held = thread.nest_locks_held.back();
+  held->lock->position_.store(position_.load(std::memory_order_relaxed), std::memory_order_relaxed);
+  thread.nest_locks_held.pop_back();
+  lock_.unlock(Exclusion::kNestLock, caller);
+}
+
+}  // namespace heddle::core

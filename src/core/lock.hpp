@@ -1,0 +1,89 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "base/compiler.hpp"
+#include "core/thread.hpp"
+#include "events/events.hpp"
+#include "sync/mutex.hpp"
+
+/// The program's locks and critical sections. Each is free when zero, and fits the least room that a compiler gives.
+namespace heddle::core {
+
+class Lock {
+ public:
+  using Era = sync::Mutex::Era;
+
+  HEDDLE_INLINE void lock(events::Exclusion kind, CodeAddress caller, Era era = Era::kFirst) {
+    tell(events::ExclusionStep::kRequested, kind, caller);
+    mutex_.lock(era);
+    tell(events::ExclusionStep::kAcquired, kind, caller);
+  }
+
+  HEDDLE_INLINE bool try_lock(events::Exclusion kind, CodeAddress caller) {
+    tell(events::ExclusionStep::kTried, kind, caller);
+    if (!mutex_.try_lock()) return false;
+    tell(events::ExclusionStep::kAcquired, kind, caller);
+    return true;
+  }
+
+  HEDDLE_INLINE void unlock(events::Exclusion kind, CodeAddress caller) {
+    mutex_.unlock();
+    tell(events::ExclusionStep::kReleased, kind, caller);
+  }
+
+  HEDDLE_INLINE void tell(events::ExclusionStep step, events::Exclusion kind, CodeAddress caller) const {
+    events::emit(&events::Listener::exclusion, step, kind, this, caller);
+  }
+
+ private:
+  sync::Mutex mutex_;
+};
+
+/// A lock that the task which holds it may take again. There is no room in it for the task's address, so each thread
+/// keeps a list of the nest locks that its tasks hold.
+class NestLock {
+ public:
+  void lock(Thread& thread, CodeAddress caller);
+  /// The new depth, or zero if another task holds it.
+  std::uint32_t try_lock(Thread& thread, CodeAddress caller);
+  void unlock(Thread& thread, CodeAddress caller);
+
+  void tell(events::ExclusionStep step, CodeAddress caller) const {
+    lock_.tell(step, events::Exclusion::kNestLock, caller);
+  }
+
+ private:
+  /// Null unless one of the thread's tasks holds the lock.
+  Thread::HeldLock* holding(Thread& thread) const;
+  /// The new depth, or zero if the current task does not hold the lock.
+  std::uint32_t enter_again(Thread& thread);
+  std::uint32_t enter_first(Thread& thread);
+
+  Lock lock_;
+  /// Where it is in the holder's list. Other threads read it only to find that their own list disagrees.
+  std::atomic<std::uint32_t> position_{0};
+};
+
+static_assert(sizeof(Lock) == 4 && sizeof(NestLock) == 8);
+
+namespace detail {
+[[gnu::visibility("hidden")]] inline constinit Lock::Era critical_era = Lock::Era::kFirst;
+}
+
+/// `kind` is a critical section, or an atomic update that the processor cannot do itself.
+HEDDLE_INLINE void enter_critical(Thread& thread, Lock& lock, events::Exclusion kind, CodeAddress caller) {
+  lock.lock(kind, caller, detail::critical_era);
+  ++thread.criticals_held;
+}
+
+HEDDLE_INLINE void leave_critical(Thread& thread, Lock& lock, events::Exclusion kind, CodeAddress caller) {
+  --thread.criticals_held;
+  lock.unlock(kind, caller);
+}
+
+/// For the child of a fork, which has none of the threads that were in critical sections.
+inline void free_all_criticals() { detail::critical_era = sync::Mutex::after(detail::critical_era); }
+
+}  // namespace heddle::core

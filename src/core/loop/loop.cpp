@@ -1,0 +1,204 @@
+#include "core/loop/loop.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/math.hpp"
+#include "core/team/team.hpp"
+#include "core/team/waiting.hpp"
+
+namespace heddle::core {
+namespace {
+
+using config::ScheduleKind;
+using events::Edge;
+using events::ExclusionStep;
+using events::Listener;
+using Run = sync::StealableRange::Run;
+
+// With fewer chunks than this for each member, looking for something to steal costs more than one counter does.
+constexpr std::uint64_t kFewestChunksToSteal = 4;
+
+events::Work work_of(ScheduleKind kind) {
+  switch (kind) {
+    case ScheduleKind::kDynamic: return events::Work::kDynamicLoop;
+    case ScheduleKind::kGuided: return events::Work::kGuidedLoop;
+    default: return events::Work::kStaticLoop;
+  }
+}
+
+}  // namespace
+
+void Loop::begin(Member& member, const Iterations& iterations, Schedule schedule, CodeAddress caller) {
+  const events::Work work = work_of(schedule.kind);
+  if (member.team_size() == 1 || schedule.kind == ScheduleKind::kAuto) schedule = {.ordered = schedule.ordered};
+  start(member, iterations, schedule, work, caller);
+}
+
+void Loop::begin_sections(Member& member, std::uint64_t count, CodeAddress caller) {
+  const ScheduleKind kind = member.team_size() == 1 ? ScheduleKind::kStatic : ScheduleKind::kDynamic;
+  start(member, {.count = count}, {.kind = kind, .monotonic = true, .chunk = 1}, events::Work::kSections, caller);
+}
+
+void Loop::start(Member& member, const Iterations& iterations, Schedule schedule, events::Work work,
+                 CodeAddress caller) {
+  const std::uint64_t team_size = member.team_size();
+  iterations_ = iterations;
+  chunk_size_ = std::max<std::uint64_t>(schedule.chunk, 1);
+  chunk_count_ = chunk_size_ == 1 ? iterations.count : divide_rounding_up(iterations.count, chunk_size_);
+  own_range_ = nullptr;
+  running_ = true;
+  ordered_ = schedule.ordered && team_size > 1;
+  ordered_chunk_ = {};
+  iteration_was_ordered_ = false;
+  work_ = work;
+  caller_ = caller;
+  events::emit(&Listener::work, Edge::kBegin, work, iterations.count, caller);
+
+  if (ordered_ || schedule.kind != ScheduleKind::kStatic) {
+    slot_ = member.workshares.enter(member);
+    shared_ = &member.team->workshare(slot_);
+    // Once the region is cancelled, the slot may still be in use for an earlier construct.
+    if (member.team->is_interrupted()) [[unlikely]] {
+      method_ = Method::kNone;
+      return;
+    }
+  }
+  if (schedule.kind == ScheduleKind::kStatic) {
+    method_ = schedule.chunk == 0 ? Method::kBlock : Method::kCyclic;
+    next_cyclic_ = member.index;
+  } else if (schedule.kind == ScheduleKind::kGuided) {
+    method_ = Method::kGuided;
+  } else if (schedule.monotonic || ordered_ || chunk_count_ < kFewestChunksToSteal * team_size || events::attached()) {
+    method_ = Method::kCounter;
+  } else {
+    start_stealing(member);
+  }
+}
+
+void Loop::start_stealing(Member& member) {
+  // A member may get consecutive chunks, so handing out several as one changes nothing that a program may rely on.
+  if (chunk_count_ > sync::StealableRange::kLargestEnd) [[unlikely]] {
+    chunk_size_ *= divide_rounding_up<std::uint64_t>(chunk_count_, sync::StealableRange::kLargestEnd);
+    chunk_count_ = divide_rounding_up(iterations_.count, chunk_size_);
+  }
+  method_ = Method::kStealing;
+  ranges_ = EvenSplit(chunk_count_ - 1, member.team_size());
+  initial_run_ = initial_run(member.index);
+  own_range_ = &member.workshares.range(slot_);
+}
+
+Run Loop::initial_run(std::uint32_t index) const {
+  const Chunk part = ranges_.part(index);
+  return {static_cast<std::uint32_t>(part.begin), static_cast<std::uint32_t>(part.end)};
+}
+
+Chunk Loop::next_otherwise(Member& member) {
+  if (!ordered_chunk_.empty()) {
+    await_turn(member);
+    pass_turn(member);
+  }
+  const Chunk chunk = take_chunk(member);
+  if (chunk.empty()) {
+    end();
+    return chunk;
+  }
+  if (ordered_) {
+    ordered_chunk_ = chunk;
+    ordered_regions_left_ = chunk.size();
+  }
+  events::emit(&Listener::chunk, chunk.begin, chunk.size());
+  return chunk;
+}
+
+Chunk Loop::take_chunk(Member& member) {
+  std::uint64_t number = 0;
+  switch (method_) {
+    case Method::kNone: return {};
+    case Method::kBlock:
+      method_ = Method::kNone;
+      return EvenSplit(iterations_.count, member.team_size()).part(member.index);
+    case Method::kGuided: return take_guided(member);
+    case Method::kStealing: return steal(member);
+    case Method::kCyclic:
+      number = next_cyclic_;
+      next_cyclic_ += member.team_size();
+      break;
+    case Method::kCounter: number = shared_->next.fetch_add(1, std::memory_order_relaxed); break;
+  }
+  return number < chunk_count_ ? nth_chunk(number, chunk_size_, iterations_.count) : Chunk{};
+}
+
+Chunk Loop::take_guided(const Member& member) {
+  std::uint64_t begin = shared_->next.load(std::memory_order_relaxed);
+  while (begin < iterations_.count) {
+    const std::uint64_t left = iterations_.count - begin;
+    const std::uint64_t share = divide_rounding_up(left, std::uint64_t{member.team_size()} * 2);
+    const std::uint64_t end = begin + std::min(std::max(share, chunk_size_), left);
+    if (shared_->next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) return {begin, end};
+  }
+  return {};
+}
+
+// The last chunk goes to the first member that finds every range empty. That also tells the others to stop looking.
+Chunk Loop::steal(const Member& member) {
+  constexpr std::uint32_t kVictimsBetweenLooks = 8;
+  const auto is_over = [this] { return shared_->next.load(std::memory_order_relaxed) != 0; };
+  const std::uint32_t team_size = member.team_size();
+  for (std::uint32_t distance = 1; distance < team_size; ++distance) {
+    if (distance % kVictimsBetweenLooks == 0 && is_over()) break;
+    const std::uint32_t victim = member.index + distance - (member.index + distance >= team_size ? team_size : 0);
+    if (const auto loot = member.seats[victim].member->workshares.range(slot_).steal(initial_run(victim))) {
+      own_range_->refill(initial_run_, {loot->begin + 1, loot->end});
+      return nth_chunk(loot->begin, chunk_size_, iterations_.count);
+    }
+  }
+  own_range_ = nullptr;
+  method_ = Method::kNone;
+  if (shared_->next.exchange(1, std::memory_order_relaxed) != 0) return {};
+  return nth_chunk(chunk_count_ - 1, chunk_size_, iterations_.count);
+}
+
+void Loop::finish() {
+  running_ = false;
+  own_range_ = nullptr;
+  method_ = Method::kNone;
+  events::emit(&Listener::work, Edge::kEnd, work_, iterations_.count, caller_);
+}
+
+void Loop::await_turn(Member& member) {
+  // Acquire: pairs with the store in `pass_turn`.
+  await_teammates(member, [this] { return shared_->turn.load(std::memory_order_acquire) == ordered_chunk_.begin; });
+}
+
+void Loop::pass_turn(Member& member) {
+  // Releases the ordered regions to `await_turn`. Sequentially consistent for the wake-up.
+  shared_->turn.store(ordered_chunk_.end, std::memory_order_seq_cst);
+  ordered_chunk_ = {};
+  member.team->progress.wake_all();
+}
+
+void Loop::begin_ordered(Member& member, CodeAddress caller) {
+  events::emit(&Listener::exclusion, ExclusionStep::kRequested, events::Exclusion::kOrdered, member.team, caller);
+  if (!ordered_chunk_.empty()) await_turn(member);
+  events::emit(&Listener::exclusion, ExclusionStep::kAcquired, events::Exclusion::kOrdered, member.team, caller);
+}
+
+// An iteration has one ordered region at most, so the next member need not wait for the rest of the last one.
+void Loop::count_ordered_region(Member& member) {
+  if (ordered_chunk_.empty() || --ordered_regions_left_ != 0) return;
+  await_turn(member);
+  pass_turn(member);
+}
+
+void Loop::end_ordered_iteration(Member& member) {
+  if (!std::exchange(iteration_was_ordered_, false)) count_ordered_region(member);
+}
+
+void Loop::end_ordered(Member& member, CodeAddress caller) {
+  iteration_was_ordered_ = true;
+  count_ordered_region(member);
+  events::emit(&Listener::exclusion, ExclusionStep::kReleased, events::Exclusion::kOrdered, member.team, caller);
+}
+
+}  // namespace heddle::core

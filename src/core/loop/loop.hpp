@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/compiler.hpp"
+#include "config/controls.hpp"
+#include "core/loop/iterations.hpp"
+#include "core/loop/workshare.hpp"
+#include "events/events.hpp"
+#include "sync/range.hpp"
+
+namespace heddle::core {
+
+struct Member;
+
+struct Schedule {
+  config::ScheduleKind kind = config::ScheduleKind::kStatic;
+  /// Each thread must get its chunks in rising order.
+  bool monotonic = false;
+  bool ordered = false;
+  /// Zero for the kind's default.
+  std::uint64_t chunk = 0;
+
+  /// `schedule(runtime)`.
+  static Schedule at_run_time(config::RunSchedule setting, bool monotonic, bool ordered) {
+    return {setting.kind, monotonic || setting.monotonic, ordered, static_cast<std::uint64_t>(setting.chunk)};
+  }
+};
+
+/// One member's part in a loop whose chunks it asks for one at a time.
+///
+/// Invariant: the member that gets the loop's last iteration gets nothing after it. Both compilers' code for
+/// `lastprivate` relies on that.
+class Loop {
+ public:
+  void begin(Member& member, const Iterations& iterations, Schedule schedule, CodeAddress caller);
+  /// Sections are a loop whose every chunk is one section.
+  void begin_sections(Member& member, std::uint64_t count, CodeAddress caller);
+
+  /// False when the member has had its last chunk.
+  HEDDLE_INLINE bool next(Member& member, Chunk& chunk) {
+    std::uint32_t number;
+    if (own_range_ != nullptr && own_range_->take(initial_run_, number)) [[likely]] {
+      // The last chunk, which alone may be short, is in no range.
+      chunk = {number * chunk_size_, (number + 1) * chunk_size_};
+      return true;
+    }
+    chunk = next_otherwise(member);
+    return !chunk.empty();
+  }
+
+  /// Needed only where a member may leave before `next` fails, as after a cancellation.
+  HEDDLE_INLINE void end() {
+    if (running_) finish();
+  }
+
+  const Iterations& iterations() const { return iterations_; }
+
+  void begin_ordered(Member& member, CodeAddress caller);
+  void end_ordered(Member& member, CodeAddress caller);
+  /// For a compiler that tells of each iteration's end: one with no ordered region then counts as if it had one.
+  void end_ordered_iteration(Member& member);
+
+ private:
+  enum class Method : std::uint8_t {
+    kNone,      ///< Nothing is left for this member.
+    kBlock,     ///< One chunk for each member.
+    kCyclic,    ///< Chunks in turn.
+    kCounter,   ///< Chunks from one shared counter.
+    kGuided,    ///< Shrinking chunks from one shared counter.
+    kStealing,  ///< Each member has a range of chunks, and steals when that runs out.
+  };
+
+  void start(Member& member, const Iterations& iterations, Schedule schedule, events::Work work, CodeAddress caller);
+  void start_stealing(Member& member);
+  sync::StealableRange::Run initial_run(std::uint32_t index) const;
+  Chunk next_otherwise(Member& member);
+  Chunk take_chunk(Member& member);
+  Chunk take_guided(const Member& member);
+  Chunk steal(const Member& member);
+  void await_turn(Member& member);
+  void pass_turn(Member& member);
+  void count_ordered_region(Member& member);
+  void finish();
+
+  /// Null unless the method is `kStealing`.
+  sync::StealableRange* own_range_ = nullptr;
+  sync::StealableRange::Run initial_run_{};
+  std::uint64_t chunk_size_ = 0;
+  Iterations iterations_;
+
+  std::uint64_t chunk_count_ = 0;
+  std::uint64_t next_cyclic_ = 0;
+  EvenSplit ranges_;
+  Workshare* shared_ = nullptr;
+  std::uint32_t slot_ = 0;
+  Method method_ = Method::kNone;
+  bool running_ = false;
+  bool ordered_ = false;
+
+  /// In an ordered loop: the chunk that this member must still pass the turn on from.
+  Chunk ordered_chunk_;
+  std::uint64_t ordered_regions_left_ = 0;
+  bool iteration_was_ordered_ = false;
+
+  events::Work work_ = events::Work::kStaticLoop;
+  CodeAddress caller_;
+};
+
+}  // namespace heddle::core

@@ -1,0 +1,55 @@
+#include "core/reduce/reduction.hpp"
+
+#include "core/team/waiting.hpp"
+#include "sync/tree.hpp"
+
+namespace heddle::core {
+namespace {
+
+// Up to this size, taking turns at the originals is quicker than the two signals for each member that a tree needs.
+constexpr std::uint32_t kLargestFlatTeam = sync::tree::kFanOut;
+
+// Invariant: a member's values stay on its stack from its offer until its parent withdraws the offer.
+ReductionDuty combine_along_tree(Thread& thread, const PartialResults& results) {
+  Member& member = *thread.member;
+  sync::tree::for_each_child(member.index, member.team_size(), [&](std::uint32_t index) {
+    const Seat& child = member.seats[index];
+    void* values = nullptr;
+    // Acquire: pairs with the child's offer.
+    idle_until(thread,
+               [&] { return (values = child.member->offered_results.load(std::memory_order_acquire)) != nullptr; });
+    if (values != nullptr) results.combine(results.values, values);
+    // Releases the reads of the child's values. Sequentially consistent for the wake-up.
+    child.member->offered_results.store(nullptr, std::memory_order_seq_cst);
+    child.waiter->wake();
+  });
+  if (member.index == 0) return ReductionDuty::kUpdate;
+  // Releases the values to the parent. Sequentially consistent for the wake-up.
+  member.offered_results.store(results.values, std::memory_order_seq_cst);
+  member.seats[sync::tree::parent(member.index)].waiter->wake();
+  // Acquire: pairs with the withdrawal.
+  idle_until(thread, [&member] { return member.offered_results.load(std::memory_order_acquire) == nullptr; });
+  return ReductionDuty::kNothing;
+}
+
+}  // namespace
+
+ReductionDuty begin_reduction(Thread& thread, const PartialResults& results) {
+  Member& member = *thread.member;
+  Team& team = *member.team;
+  sync::Mutex* mutex = &team.reduction_mutex;
+  if (member.team_size() == 1) {
+    // The teams of a league do not all run at the same time, so they can only take turns.
+    if (team.region.level > 0 || team.region.group->team_count == 1) return ReductionDuty::kUpdate;
+    mutex = team.region.group->league_mutex;
+  } else if (member.team_size() > kLargestFlatTeam && !thread.can_cancel) {
+    return combine_along_tree(thread, results);
+  } else if (results.can_update_atomically) {
+    return ReductionDuty::kUpdateAtomically;
+  }
+  if (mutex != nullptr) mutex->lock();
+  member.held_for_reduction = mutex;
+  return ReductionDuty::kUpdate;
+}
+
+}  // namespace heddle::core

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "base/compiler.hpp"
+#include "core/task/task.hpp"
+
+namespace heddle::core {
+
+/// Decides whether a thread's deque holds enough, so that a new task had better run at once.
+///
+/// A few tasks are enough while nobody wants them. But whenever the deque runs dry or is stolen from, the next
+/// `kPlenty` are all deferred. So a handful of long tasks spreads over the team, and a small program whose tasks wait
+/// for their creator works.
+class DeferralPacing {
+ public:
+  static constexpr std::int64_t kPlenty = 256;
+
+  HEDDLE_INLINE bool has_enough(const TaskDeque& deque) {
+    const TaskDeque::Position top = deque.top();
+    const auto size = static_cast<std::int64_t>(deque.bottom() - top);
+    if (top != seen_top_ || size <= 0) {
+      seen_top_ = top;
+      allowance_ = kPlenty;
+    }
+    if (allowance_ == 0) return size >= kFew;
+    if (size >= kPlenty) return true;
+    --allowance_;
+    return false;
+  }
+
+ private:
+  static constexpr std::int64_t kFew = 3;
+
+  TaskDeque::Position seen_top_ = 0;
+  std::int64_t allowance_ = 0;
+};
+
+/// Holds a thief back while its loot is so small that moving it costs the victim more than running it would.
+class TheftPacing {
+ public:
+  void stole(std::uint32_t tasks, std::uint64_t now_ns) { worthwhile_from_ = now_ns + kStealNs + tasks * kTaskNs; }
+
+  bool has_loot_to_judge() const { return worthwhile_from_ != 0; }
+
+  /// When the loot is used up: how many polls to leave out before the next attempt.
+  std::uint32_t judge_loot(std::uint64_t now_ns) {
+    rest_ = now_ns < worthwhile_from_ ? std::min(rest_ * 2 + kShortestRest, kLongestRest) : 0;
+    worthwhile_from_ = 0;
+    return rest_;
+  }
+
+ private:
+  // About what the cache misses of a steal, and of each task in it, cost.
+  static constexpr std::uint64_t kStealNs = 250;
+  static constexpr std::uint64_t kTaskNs = 100;
+  static constexpr std::uint32_t kShortestRest = 16;
+  static constexpr std::uint32_t kLongestRest = 512;
+
+  std::uint64_t worthwhile_from_ = 0;
+  std::uint32_t rest_ = 0;
+};
+
+}  // namespace heddle::core

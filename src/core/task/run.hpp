@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/compiler.hpp"
+#include "core/task/family.hpp"
+#include "core/task/task.hpp"
+#include "core/team/cancel.hpp"
+#include "core/thread.hpp"
+#include "events/events.hpp"
+
+/// The steps of an explicit task's life that every way of running one shares.
+namespace heddle::core {
+
+/// For `allocate_task`: a payload that is too large or too strictly aligned for a slab.
+Task& allocate_task_on_heap(std::size_t size, std::size_t alignment);
+
+/// A task with room for a payload, which is aligned to a cache line at least.
+HEDDLE_INLINE Task& allocate_task(Thread& thread, TaskEntry entry, TaskTraits traits, std::size_t size,
+                                  std::size_t alignment) {
+  const bool is_small = size <= sync::Slabs::kLargest - sizeof(Task) && alignment <= kCacheLine;
+  Task& task = __builtin_expect(is_small, 1)
+                   ? *new (thread.slabs.allocate(sync::Slabs::class_of(sizeof(Task) + size))) Task
+                   : allocate_task_on_heap(size, alignment);
+  task.siblings = nullptr;
+  task.payload_size = static_cast<std::uint32_t>(size);
+  task.traits = traits;
+  task.unfinished = false;
+  task.entry = entry;
+  task.home = is_small ? &thread.slabs : nullptr;
+  task.priority = 0;
+  return task;
+}
+
+/// At least the alignment that the task was allocated with.
+inline std::size_t payload_alignment(const Task& task) {
+  return task.home != nullptr ? kCacheLine : task.heap_offset + sizeof(Task);
+}
+
+void free_task_on_heap(Task& task);
+
+HEDDLE_INLINE void free_task(Thread& thread, Task& task) {
+  if (task.home == nullptr) [[unlikely]]
+    return free_task_on_heap(task);
+  thread.slabs.free(&task, sync::Slabs::class_of(sizeof(Task) + task.payload_size), *task.home);
+}
+
+HEDDLE_INLINE void announce_creation(Task& task, CodeAddress caller) {
+  if (!events::attached()) return;
+  task.tool_data = 0;
+  events::emit(&events::Listener::task, events::TaskStep::kCreated, task, caller);
+}
+
+/// Makes `task` the thread's current one.
+HEDDLE_INLINE void enter_task(Thread& thread, Task& task) {
+  task.beneath = thread.task;
+  task.children = nullptr;
+  task.floor = thread.member->deque.bottom();
+  thread.task = &task;
+  events::emit(&events::Listener::task, events::TaskStep::kStarted, task, {});
+}
+
+HEDDLE_INLINE void leave_task(Thread& thread, Task& task) {
+  events::emit(&events::Listener::task, events::TaskStep::kFinished, task, {});
+  if (task.children != nullptr) task.children->close(thread);
+  thread.task = task.beneath;
+}
+
+/// Whether the current task, which has not begun its work, is cancelled.
+HEDDLE_INLINE bool is_discarded(const Thread& thread) {
+  return __builtin_expect(thread.can_cancel, 0) && is_cancelled(thread, Cancellable::kTaskgroup);
+}
+
+HEDDLE_INLINE void call_entry(Thread& thread, TaskEntry entry, void* payload) {
+  if (!is_discarded(thread) || thread.task->traits.owns_objects) [[likely]]
+    entry(payload);
+}
+
+/// Runs a deferred task of the thread's team. Returns one of the tasks that this released, if the caller should run
+/// it next.
+Task* run_deferred(Thread& thread, Task& task);
+
+/// After the body of a counted task has run on a member of its team. Returns as `run_deferred` does.
+Task* finish_counted(Thread& thread, Task& task);
+/// After the body of a counted task has run on another thread. The task to run next is a background one.
+Task* finish_elsewhere(Thread& thread, Task& task);
+
+/// Puts a task that may run where the team will find it. The thread is a member of that team.
+void make_ready(Thread& thread, Task& task);
+
+/// A detached task's event is its address.
+void fulfil_event(Thread& thread, Task& task, CodeAddress caller);
+
+}  // namespace heddle::core

@@ -1,0 +1,29 @@
+#include "core/team/implicit_task.hpp"
+
+#include "config/places.hpp"
+#include "core/team/barrier.hpp"
+
+namespace heddle::core {
+
+void introduce_implicit_task(Thread& thread, Member& member) {
+  const Team& team = *member.team;
+  if (member.team_size() > 1) {
+    member.placement = config::place_thread(team.primary_placement, team.binding, member.team_size(), member.index);
+    if (member.placement.place != thread.bound_place) {
+      config::bind_this_thread(member.placement.place);
+      thread.bound_place = member.placement.place;
+    }
+  }
+  if (team.carries_league) return;
+  member.implicit_task.tool_data = 0;
+  events::emit(&events::Listener::implicit_task, events::Edge::kBegin, member.implicit_task);
+}
+
+void conclude_implicit_task(Thread& thread, Member& member) {
+  const Team& team = *member.team;
+  if (team.carries_league) return;
+  if (team.region.level > 0) pass_barrier(thread, events::Wait::kRegionBarrier, team.caller);
+  events::emit(&events::Listener::implicit_task, events::Edge::kEnd, member.implicit_task);
+}
+
+}  // namespace heddle::core

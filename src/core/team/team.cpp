@@ -1,0 +1,63 @@
+#include "core/team/team.hpp"
+
+#include "core/team/crew.hpp"
+#include "core/thread.hpp"
+
+namespace heddle::core {
+
+Team::Team(Thread& owner) : primary(*this, 0), seats_(&primary_seat_, 1), primary_seat_{&primary, &owner.waiter} {
+  primary.scope.waiter = &owner.waiter;
+  primary.seats = seats_;
+}
+
+Team::~Team() = default;
+
+std::uint32_t Team::resize(std::uint32_t size) {
+  if (crew_ == nullptr) {
+    workshares_ = std::make_unique<Workshare[]>(WorkshareCursor::kSlots);
+    crew_ = std::make_unique<Crew>(primary_seat_);
+  }
+  const std::span<const Seat> seats = crew_->hire(*this, size);
+  if (seats.size() != seats_.size() || seats.data() != seats_.data()) {
+    start_generation();
+    seats_ = seats;
+    barrier.reset(this->size());
+  }
+  return this->size();
+}
+
+void Team::start_generation() {
+  if (crew_ == nullptr) return;
+  // After a cancellation, others may have entered constructs that the primary did not.
+  if (primary.workshares.was_used() || needs(kCancelled)) {
+    for (const Seat& seat : seats_) seat.member->workshares.reset();
+    for (std::uint32_t slot = 0; slot < WorkshareCursor::kSlots; ++slot) workshares_[slot].reset();
+  }
+  barrier.reset(size());
+  // A sleeper that is not in the next region would swallow a wake-up that was meant for a member.
+  // Sequentially consistent for that wake-up.
+  generation.fetch_add(1, std::memory_order_seq_cst);
+  hungry.wake_all();
+}
+
+void Team::dismiss_workers() {
+  if (crew_ == nullptr) return;
+  start_generation();
+  seats_ = {&primary_seat_, 1};
+  crew_->dismiss();
+}
+
+bool Team::has_workers() const { return crew_ != nullptr && crew_->has_workers(); }
+
+void Team::abandon(Member& survivor) {
+  attention.fetch_or(kAbandoned, std::memory_order_relaxed);
+  // The lost members may have been in the middle of any of these.
+  std::construct_at(&hungry);
+  std::construct_at(&progress);
+  std::construct_at(&shared_queue);
+  std::construct_at(&reduction_mutex);
+  barrier.reset(size());
+  survivor.deque.drop_claim();
+}
+
+}  // namespace heddle::core
