@@ -18,6 +18,7 @@ if(HEDDLE_GPU)
   add_subdirectory(device/gpu)
   add_subdirectory(device/bitcode)
   add_subdirectory(device/cuda)
+  add_subdirectory(device/emu)
 endif()
 
 file(GLOB symbol_tables CONFIGURE_DEPENDS abi/*/symbols.txt)

@@ -1,0 +1,52 @@
+#include "device/emu/faults.hpp"
+
+#include <array>
+#include <cinttypes>
+#include <csignal>
+#include <mutex>
+
+#include "base/text.hpp"
+#include "device/emu/team.hpp"
+
+namespace heddle::device::emu {
+namespace {
+
+constinit std::array<struct sigaction, NSIG> earlier_actions{};
+
+std::string describe(int signal, const siginfo_t& details) {
+  if (signal == SIGFPE) return "a thread divided an integer by zero, or overflowed in a division";
+  if (details.si_code == SI_KERNEL) return "a thread used an illegal or misaligned address";
+  return format("a thread used the illegal address 0x%" PRIxPTR, reinterpret_cast<std::uintptr_t>(details.si_addr));
+}
+
+void on_fault(int signal, siginfo_t* details, void* context) {
+  const bool was_sent = details->si_code <= 0;
+  if (Team::current() != nullptr && !was_sent) Team::current()->fail(describe(signal, *details));
+
+  const struct sigaction& earlier = earlier_actions[signal];
+  if (earlier.sa_handler == SIG_IGN && was_sent) return;
+  if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN || (earlier.sa_flags & SA_RESETHAND) != 0) {
+    // A fault happens again once this returns.
+    sigaction(signal, &earlier, nullptr);
+    if (was_sent) raise(signal);
+  } else if ((earlier.sa_flags & SA_SIGINFO) != 0) {
+    earlier.sa_sigaction(signal, details, context);
+  } else {
+    earlier.sa_handler(signal);
+  }
+}
+
+}  // namespace
+
+void catch_kernel_faults() {
+  struct sigaction action{};
+  action.sa_sigaction = on_fault;
+  // In a kernel the handler never returns, so the signal must not stay blocked.
+  action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
+  static std::once_flag installed;
+  std::call_once(installed, [&] {
+    for (const int signal : {SIGSEGV, SIGBUS, SIGFPE}) sigaction(signal, &action, &earlier_actions[signal]);
+  });
+}
+
+}  // namespace heddle::device::emu
