@@ -132,11 +132,11 @@ Result<std::unique_ptr<llvm::TargetMachine>> make_nvptx_machine(const std::strin
 }
 
 // Through the C interface, whose header compiles in a tenth of the time.
-void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+void optimize(llvm::Module& module, llvm::TargetMachine& machine, const char* passes) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMPassBuilderOptionsSetSLPVectorization(options, 1);
   llvm::cantFail(llvm::unwrap(
-      LLVMRunPasses(llvm::wrap(&module), "default<O3>", reinterpret_cast<LLVMTargetMachineRef>(&machine), options)));
+      LLVMRunPasses(llvm::wrap(&module), passes, reinterpret_cast<LLVMTargetMachineRef>(&machine), options)));
   LLVMDisposePassBuilderOptions(options);
 }
 

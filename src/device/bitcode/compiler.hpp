@@ -29,8 +29,8 @@ int run_compiler(int argc, char** argv, Backend backend);
 Result<std::unique_ptr<llvm::TargetMachine>> make_nvptx_machine(const std::string& architecture,
                                                                 const std::string& features);
 
-/// LLVM's -O3 for `machine`. Functions built with -O0 stay as they are.
-void optimize(llvm::Module& module, llvm::TargetMachine& machine);
+/// `passes` are as `opt` takes them. Functions built with -O0 stay as they are.
+void optimize(llvm::Module& module, llvm::TargetMachine& machine, const char* passes = "default<O3>");
 
 /// Adds, as internal, the definitions in `library` that `module` needs.
 Status link_library(llvm::Module& module, std::unique_ptr<llvm::Module> library);

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <map>
 
+#include "device/cuda/unroll.hpp"
 #include "device/gpu/abi.hpp"
 
 namespace heddle::device::cuda {
@@ -125,6 +126,7 @@ Result<std::string> compile(llvm::Module& module, std::span<char* const> argumen
     if (const Status linked = link_maths(module, arguments[2]); !linked) return linked.error();
   }
   bitcode::optimize(module, **machine);
+  if (mark_reading_loops(module)) bitcode::optimize(module, **machine, "function(instsimplify,adce,loop-unroll<O3>)");
   if (const Status defined = check_defined(module, has_libdevice); !defined) return defined.error();
   mark_unbounded_stack(module);
   return emit_ptx(module, **machine);

@@ -124,6 +124,18 @@ class CudaDevice final : public gpu::GpuDevice {
     return staged(stream_of(queue)).copy(pointer(destination), pointer(source), size);
   }
 
+  NativeHandles native_handles(Queue queue) override {
+    return {reinterpret_cast<void*>(static_cast<std::intptr_t>(gpu_.handle)), context_,
+            staged(stream_of(queue)).lend()};
+  }
+
+  Status wait_for_native_work(Queue queue) override {
+    const CurrentContext current(context_);
+    Status done = staged(stream_of(queue)).wait();
+    staged(stream_of(queue)).lend();
+    return done;
+  }
+
  private:
   struct CudaStream final : Stream {
     StagedStream staged;

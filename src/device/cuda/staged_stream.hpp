@@ -26,6 +26,12 @@ class StagedStream {
 
   bool idle() const { return !busy_; }
 
+  /// For the program's own work, which the next `wait` then covers.
+  StreamHandle lend() {
+    busy_ = true;
+    return handle_;
+  }
+
  private:
   /// The latest small upload is held back, in case the next one overlaps it or continues it.
   struct Upload {
