@@ -61,6 +61,7 @@ struct Description {
   std::uint64_t memory_bytes;
   std::uint32_t processors;
   bool reaches_host_memory;  ///< Kernels can use any host address.
+  std::string_view uid;      ///< Names the hardware whatever its number, as a UUID does. May be empty.
 };
 
 /// How the vendor's own runtime knows a device and a queue, for programs that call it too. Null where there is none.

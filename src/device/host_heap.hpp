@@ -19,6 +19,9 @@ class HostHeap {
   void* allocate(std::size_t size);
   void release(void* block, std::size_t size);
 
+  /// To be held across `fork`.
+  sync::Mutex& mutex() { return mutex_; }
+
  private:
   using Pages = std::span<std::byte>;
 

@@ -35,6 +35,7 @@ class HostMemoryDevice : public Base {
   }
 
  protected:
+  HostHeap& heap() { return heap_; }
   static void* pointer_to(DeviceAddress address) { return reinterpret_cast<void*>(address); }
   static DeviceAddress address_of(const void* pointer) {
     return DeviceAddress{reinterpret_cast<std::uintptr_t>(pointer)};

@@ -8,9 +8,11 @@
 
 #include "base/small_vector.hpp"
 #include "base/text.hpp"
+#include "core/fork_safety.hpp"
 #include "os/loaded_code.hpp"
 #include "os/report.hpp"
 #include "sync/mutex.hpp"
+#include "sync/once.hpp"
 
 namespace heddle::offload {
 namespace {
@@ -131,20 +133,19 @@ class Ledger {
 };
 
 constinit sync::Mutex mutex;
-constinit Ledger* the_ledger = nullptr;
+constinit sync::Once started;
+constinit Ledger* ledger = nullptr;
 
-/// Under `mutex`.
-Ledger& ledger() {
-  if (the_ledger == nullptr) the_ledger = new Ledger;
-  return *the_ledger;
-}
-
-template <typename Change>
-void change_ledger(Change change) {
+/// Calls `use` under the lock, with a list for the blocks that are due to go back.
+void with_ledger(const auto& use) {
+  started.call([] {
+    ledger = new Ledger;
+    core::hold_across_fork(mutex);
+  });
   Ledger::Blocks due;
   {
     const std::lock_guard guard(mutex);
-    change(due);
+    use(due);
   }
   for (const Block& block : due) give_back(block);
 }
@@ -161,26 +162,28 @@ void* allocate(Target* target, std::size_t size, MemoryKind kind, Call call) {
   if (size == 0) return nullptr;
   void* pointer = take_memory(target, size, kind);
   if (pointer == nullptr) {
-    change_ledger([](Ledger::Blocks& due) { ledger().stop_withholding(due); });
+    with_ledger([](Ledger::Blocks& due) { ledger->stop_withholding(due); });
     pointer = take_memory(target, size, kind);
   }
-  if (pointer == nullptr) return nullptr;
-  const std::lock_guard guard(mutex);
-  ledger().add({device_address(pointer), size, target, kind, call});
+  if (pointer != nullptr)
+    with_ledger([&](Ledger::Blocks&) { ledger->add({device_address(pointer), size, target, kind, call}); });
   return pointer;
 }
 
 void release(Target* target, void* pointer, MemoryKind kind, Call call) {
-  if (pointer != nullptr)
-    change_ledger([&](Ledger::Blocks& due) { ledger().remove(target, pointer, kind, call, due); });
+  if (pointer != nullptr) with_ledger([&](Ledger::Blocks& due) { ledger->remove(target, pointer, kind, call, due); });
 }
 
 bool is_accessible(Target& target, const void* pointer, std::size_t size) {
   if (target.data().shares_host_memory()) return true;
-  const std::lock_guard guard(mutex);
-  const Block* block = ledger().find(device_address(pointer));
-  return block != nullptr && block->target == &target &&
-         device_address(pointer) + static_cast<std::ptrdiff_t>(size) <= block->end();
+  const DeviceAddress begin = device_address(pointer);
+  bool is_in_block = false;
+  with_ledger([&](Ledger::Blocks&) {
+    const Block* block = ledger->find(begin);
+    is_in_block =
+        block != nullptr && block->target == &target && begin + static_cast<std::ptrdiff_t>(size) <= block->end();
+  });
+  return is_in_block;
 }
 
 }  // namespace heddle::offload

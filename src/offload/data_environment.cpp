@@ -1,6 +1,7 @@
 #include "offload/data_environment.hpp"
 
 #include <mutex>
+#include <vector>
 
 #include "base/text.hpp"
 #include "offload/info.hpp"
@@ -128,6 +129,17 @@ void DataEnvironment::forget_text_in(HostRange library) {
     if (library.contains(host_address(mapping.name.text))) mapping.name = {};
     if (library.contains(host_address(mapping.site.text))) mapping.site = {};
   });
+}
+
+void DataEnvironment::forget_other_threads() {
+  lock_.forget_readers();
+  // Their copies will never finish, so what they were copying is no longer mapped.
+  std::vector<Mapping*> abandoned;
+  table_.for_each([&](Mapping& mapping) {
+    if (mapping.busy.exchange(false, std::memory_order_relaxed) && mapping.owner == Mapping::Owner::kConstructs)
+      abandoned.push_back(&mapping);
+  });
+  for (const Mapping* mapping : abandoned) table_.erase(*mapping);
 }
 
 void DataEnvironment::print_table() {

@@ -47,6 +47,10 @@ class DataEnvironment {
 
   void print_table();
 
+  /// To be held across `fork`. The child then calls `forget_other_threads`.
+  sync::Mutex& writers_mutex() { return lock_.writers_mutex(); }
+  void forget_other_threads();
+
  private:
   using Reader = sync::ReadMostlyLock::Reader;
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/text.hpp"
+#include "core/fork_safety.hpp"
 #include "offload/info.hpp"
 #include "os/loaded_code.hpp"
 #include "os/report.hpp"
@@ -23,6 +24,11 @@ bool may_refer_to(const MapItem& item, HostRange globals) {
 bool is_reference(const Symbol& variable) { return std::string_view(variable.name).ends_with("_decl_tgt_ref_ptr"); }
 
 }  // namespace
+
+Programs::Programs(NumberedDevice device, DataEnvironment& data) : device_(device), data_(data) {
+  core::hold_across_fork(lock_.writers_mutex());
+  core::hold_across_fork(data.writers_mutex());
+}
 
 void Programs::add(const Library& library) {
   const std::lock_guard writer(lock_);

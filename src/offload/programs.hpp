@@ -25,10 +25,12 @@ class Programs {
     const char* name;
   };
 
-  Programs(NumberedDevice device, DataEnvironment& data) : device_(device), data_(data) {}
+  /// It must never be destroyed.
+  Programs(NumberedDevice device, DataEnvironment& data);
 
   void add(const Library& library);
   void remove(const Library& library);
+  void forget_other_threads() { lock_.forget_readers(); }
 
   /// The kernel of the target region that the host knows by `address`.
   Kernel kernel(HostAddress address, Site site) {

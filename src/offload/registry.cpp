@@ -8,11 +8,14 @@
 
 #include "base/text.hpp"
 #include "config/settings.hpp"
+#include "core/fork_safety.hpp"
+#include "core/thread.hpp"
 #include "offload/device_kinds.hpp"
 #include "offload/info.hpp"
 #include "os/loaded_code.hpp"
 #include "os/report.hpp"
 #include "sync/mutex.hpp"
+#include "sync/once.hpp"
 
 namespace heddle::offload {
 namespace {
@@ -27,6 +30,7 @@ struct Registration {
 /// Guards the libraries, and changes to the rest. Libraries come and go under the system loader's lock, so nothing
 /// that loads or unloads code may hold this.
 constinit sync::Mutex mutex;
+constinit sync::Once started;
 constinit std::list<Registration>* registrations = nullptr;
 constinit std::atomic<bool> has_unplaced{false};
 constinit std::array<Target*, kMostDevices> targets{};
@@ -155,8 +159,11 @@ HEDDLE_COLD void place_all() {
 
 void add_library(Library library) {
   std::ranges::sort(library.kernels, {}, &Symbol::address);
+  started.call([] {
+    registrations = new std::list<Registration>;
+    core::hold_across_fork(mutex, [] { std::ranges::for_each(open_targets(), &Target::forget_other_threads); });
+  });
   const std::lock_guard guard(mutex);
-  if (registrations == nullptr) registrations = new std::list<Registration>;
   const Registration& added = registrations->emplace_back(std::move(library));
   for (Target* target : open_targets()) target->add(added.library);
   has_unplaced.store(true, std::memory_order_relaxed);
@@ -199,7 +206,7 @@ Target* require_target(int number, const char* routine) {
 
 Target* target_for_construct(std::optional<int> number, Site site) {
   const int count = device_count();
-  const int wanted = number ? *number : config::settings().initial_controls.default_device;
+  const int wanted = number ? *number : core::Thread::current().controls().default_device;
   if (wanted >= 0 && wanted < count) [[likely]]
     return targets[wanted];
   const bool is_mandatory = offloading_is(config::TargetOffload::kMandatory);

@@ -42,6 +42,12 @@ class Stream {
   }
   void launch(const device::Launch& launch) { check(device_.device.launch(queue(), launch), "run a kernel on"); }
 
+  /// From now on the program may put work of its own on this stream.
+  device::NativeHandles native_handles() { return device_.device.native_handles(queue()); }
+  void wait_for_native_work() {
+    check(device_.device.wait_for_native_work(queue()), "finish the program's own work on");
+  }
+
   /// Waits for all operations so far. More may follow.
   void finish() {
     if (!queue_) return;

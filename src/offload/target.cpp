@@ -1,16 +1,18 @@
 #include "offload/target.hpp"
 
-#include <algorithm>
-#include <cinttypes>
-
 #include "base/small_vector.hpp"
 #include "base/text.hpp"
+#include "config/settings.hpp"
 #include "offload/info.hpp"
 #include "offload/private_copies.hpp"
 #include "os/report.hpp"
 
 namespace heddle::offload {
 namespace {
+
+std::uint32_t first_set(std::uint32_t preferred, std::uint32_t otherwise) {
+  return preferred != 0 ? preferred : otherwise;
+}
 
 HEDDLE_COLD void report_items(int device_number, const char* action, std::span<const MapItem> items, Site site) {
   std::string rows;
@@ -25,6 +27,21 @@ HEDDLE_COLD void report_launch(int device_number, const char* name, const device
 }
 
 }  // namespace
+
+Target::Target(NumberedDevice device) : device_(device), data_(device), programs_(device, data_) {
+  const device::Description description = device.device.describe();
+  uid_ = description.uid.empty() ? format("%s-%d", std::string(description.kind).c_str(), device.number)
+                                 : std::string(description.uid);
+  // As in LLVM, the variables without a suffix reach devices too.
+  const config::Settings own = config::settings_for_device(device.number);
+  default_teams_ = first_set(own.num_teams, config::settings().num_teams);
+  default_thread_limit_ = first_set(own.teams_thread_limit, config::settings().teams_thread_limit);
+}
+
+void Target::forget_other_threads() {
+  data_.forget_other_threads();
+  programs_.forget_other_threads();
+}
 
 void Target::add(const Library& library) {
   if (library.requires_unified_memory) data_.share_host_memory();
@@ -65,8 +82,13 @@ void Target::run(const Region& region, std::span<MapItem> items, Site site) {
     if (item.mapping == nullptr) item.flags = MapFlags::kByValue;
     holds_references |= item.mapping != nullptr;
   }
-  const device::Launch launch{kernel.handle,       arguments,         region.teams,
-                              region.thread_limit, region.trip_count, region.dynamic_shared_bytes};
+  const device::Launch launch{
+      .kernel = kernel.handle,
+      .arguments = arguments,
+      .teams = region.has_teams ? first_set(region.teams, default_teams_) : 1,
+      .thread_limit = first_set(region.thread_limit, region.has_teams ? default_thread_limit_ : 0),
+      .trip_count = region.trip_count,
+      .dynamic_shared_bytes = region.dynamic_shared_bytes};
   if (wants(Info::kLaunches)) report_launch(number(), kernel.name, launch);
   stream.launch(launch);
   // Once the references are dropped, another thread may copy the data back and free it.

@@ -41,6 +41,12 @@ class ReadMostlyLock {
   void lock();
   void unlock();
 
+  /// To be held across `fork`. The child then calls `forget_readers`.
+  Mutex& writers_mutex() { return writer_; }
+  void forget_readers() {
+    for (Slot& slot : slots_) slot.readers.store(0, std::memory_order_relaxed);
+  }
+
  private:
   static constexpr unsigned kSlotBits = 6;
 

@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 
 add_executable(heddle
   compile.cpp
+  flang_jobs.cpp
   gpu_flags.cpp
   info.cpp
   installation.cpp

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "heddle/flang_jobs.hpp"
 #include "heddle/gpu_flags.hpp"
 #include "heddle/installation.hpp"
 #include "heddle/program.hpp"
@@ -33,29 +36,61 @@ std::string find_compiler(const char* variable, const std::string& name) {
   }
 }
 
-Words clang_flags_for(const std::string& device) {
-  if (device.empty()) return {};
-  if (device == "cpu") return {fmt::format("-fopenmp-targets={}", kHostTriple)};
+/// Throws a `Failure` unless `device` is a GPU.
+Words gpu_flags_for(const std::string& device) {
   if (const auto flags = clang_gpu_flags(device)) return *flags;
   throw Failure(kBadUsage, fmt::format("--offload takes cpu, gpu or an architecture such as sm_90, not '{}'", device));
 }
 
-int compile(const char* variable, const std::string& name, const Words& words) {
-  constexpr std::string_view kOffload = "--offload=";
-  std::string device;
-  Words passed_on;
-  for (const std::string& word : words) {
-    if (word.starts_with(kOffload)) {
-      device = word.substr(kOffload.size());
-    } else {
-      passed_on.push_back(word);
+/// The words after the subcommand.
+class Request {
+ public:
+  explicit Request(const Invocation& given) {
+    constexpr std::string_view kOffload = "--offload=";
+    for (const std::string& word : given.operands) {
+      if (word.starts_with(kOffload)) {
+        device_ = word.substr(kOffload.size());
+      } else {
+        passed_on_.push_back(word);
+      }
     }
   }
-  const std::string compiler = find_compiler(variable, name);
-  Words command = clang_flags_for(device);
-  command.insert(command.begin(), {compiler, "--config=" + in_lib_directory("heddle/compiler.cfg")});
-  command.insert(command.end(), passed_on.begin(), passed_on.end());
-  execute(compiler, command);
+
+  /// Empty unless it asks for GPU code.
+  std::optional<std::string> gpu() const { return device_ != "cpu" ? device_ : std::nullopt; }
+
+  Words command(const std::string& compiler, const Words& gpu_flags) const {
+    Words words{compiler, "--config=" + in_lib_directory("heddle/compiler.cfg")};
+    if (device_ == "cpu") words.push_back(fmt::format("-fopenmp-targets={}", kHostTriple));
+    words.insert(words.end(), gpu_flags.begin(), gpu_flags.end());
+    words.insert(words.end(), passed_on_.begin(), passed_on_.end());
+    return words;
+  }
+
+ private:
+  std::optional<std::string> device_;
+  Words passed_on_;
+};
+
+int run_clang(const std::string& compiler, const Request& request) {
+  const std::optional<std::string> gpu = request.gpu();
+  execute(compiler, request.command(compiler, gpu ? gpu_flags_for(*gpu) : Words()));
+}
+
+int run_flang(const std::string& compiler, const Request& request) {
+  const std::optional<std::string> gpu = request.gpu();
+  if (!gpu) execute(compiler, request.command(compiler, {}));
+  // Flang's driver knows few of Clang's flags, so what they would tell the device's linker is said directly.
+  Words flags{"-nogpulib"};
+  std::ranges::copy_if(gpu_flags_for(*gpu), std::back_inserter(flags),
+                       [](const std::string& flag) { return flag.starts_with("--offload-arch="); });
+  Words link_options{"--device-compiler=-flto=full"};
+  if (gpu == "gpu") {
+    link_options.emplace_back("--embed-bitcode");
+  } else {
+    link_options.push_back("--device-linker=" + in_lib_directory("heddle/nvptx/libompdevice.a"));
+  }
+  return run_flang_keeping_bitcode(request.command(compiler, flags), link_options);
 }
 
 Subcommand compiler_subcommand(const std::string& name, std::string_view compiler, int (*run)(const Invocation&)) {
@@ -69,18 +104,21 @@ Subcommand compiler_subcommand(const std::string& name, std::string_view compile
 }  // namespace
 
 Subcommand cc_subcommand() {
-  return compiler_subcommand("cc", "Clang",
-                             [](const Invocation& given) { return compile("HEDDLE_CC", "clang", given.operands); });
+  return compiler_subcommand("cc", "Clang", [](const Invocation& given) {
+    return run_clang(find_compiler("HEDDLE_CC", "clang"), Request(given));
+  });
 }
 
 Subcommand cxx_subcommand() {
-  return compiler_subcommand("c++", "Clang++",
-                             [](const Invocation& given) { return compile("HEDDLE_CXX", "clang++", given.operands); });
+  return compiler_subcommand("c++", "Clang++", [](const Invocation& given) {
+    return run_clang(find_compiler("HEDDLE_CXX", "clang++"), Request(given));
+  });
 }
 
 Subcommand fc_subcommand() {
-  return compiler_subcommand("fc", "Flang",
-                             [](const Invocation& given) { return compile("HEDDLE_FC", "flang", given.operands); });
+  return compiler_subcommand("fc", "Flang", [](const Invocation& given) {
+    return run_flang(find_compiler("HEDDLE_FC", "flang"), Request(given));
+  });
 }
 
 }  // namespace heddle::command

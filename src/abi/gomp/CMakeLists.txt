@@ -4,3 +4,4 @@ target_sources(heddle_runtime PRIVATE
   synchronization.cpp
   task.cpp
   task_reduction.cpp)
+target_sources(heddle_runtime PRIVATE target.cpp)

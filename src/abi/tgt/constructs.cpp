@@ -6,13 +6,14 @@
 #include <optional>
 
 #include "abi/tgt/clause_items.hpp"
-#include "abi/tgt/ident.hpp"
+#include "abi/tgt/construct_target.hpp"
 #include "base/compiler.hpp"
 #include "offload/registry.hpp"
 #include "os/report.hpp"
 
 using namespace heddle;
 using namespace heddle::abi;
+using kmpc::Location;
 using offload::MapFlags;
 using offload::MapItem;
 using offload::Target;
@@ -103,12 +104,12 @@ class StridedUpdate {
   SmallVector<MapItem, kBatch> batch_;
 };
 
-void enter_data(const Ident* ident, std::int64_t device, const ClauseArrays& arrays) {
-  Target* target = target_for(device, ident);
+void enter_data(const Location* location, std::int64_t device, const ClauseArrays& arrays) {
+  Target* target = target_for(device, location);
   if (target == nullptr) return;
   ClauseItems clauses;
   clauses.add_all(arrays);
-  target->enter_data(clauses.items(), site_of(ident));
+  target->enter_data(clauses.items(), site_of(location));
   // Addresses for use_device_ptr and use_device_addr go back in the bases. Such items keep their order.
   std::uint32_t index = 0;
   for (const MapItem& item : clauses.items()) {
@@ -118,16 +119,16 @@ void enter_data(const Ident* ident, std::int64_t device, const ClauseArrays& arr
   }
 }
 
-void exit_data(const Ident* ident, std::int64_t device, const ClauseArrays& arrays) {
-  Target* target = target_for(device, ident);
+void exit_data(const Location* location, std::int64_t device, const ClauseArrays& arrays) {
+  Target* target = target_for(device, location);
   if (target == nullptr) return;
   ClauseItems clauses;
   clauses.add_all(arrays);
-  target->exit_data(clauses.items(), site_of(ident));
+  target->exit_data(clauses.items(), site_of(location));
 }
 
-void update_data(const Ident* ident, std::int64_t device, const ClauseArrays& arrays) {
-  Target* target = target_for(device, ident);
+void update_data(const Location* location, std::int64_t device, const ClauseArrays& arrays) {
+  Target* target = target_for(device, location);
   if (target == nullptr) return;
   ClauseItems clauses;
   for (std::uint32_t index = 0; index < arrays.count; ++index) {
@@ -136,51 +137,52 @@ void update_data(const Ident* ident, std::int64_t device, const ClauseArrays& ar
       continue;
     }
     const std::span dimensions(static_cast<const StridedDimension*>(arrays.begins[index]), arrays.sizes[index]);
-    const StridedUpdate update(*target, site_of(ident), ClauseItems::item_at(arrays, index), dimensions);
+    const StridedUpdate update(*target, site_of(location), ClauseItems::item_at(arrays, index), dimensions);
   }
-  if (!clauses.items().empty()) target->update_data(clauses.items(), site_of(ident));
+  if (!clauses.items().empty()) target->update_data(clauses.items(), site_of(location));
 }
 
 }  // namespace
 
 /// Anything but 0 makes the program run the region on the host.
-HEDDLE_EXPORT int __tgt_target_kernel(const Ident* ident, std::int64_t device, std::int32_t /*teams*/,
+HEDDLE_EXPORT int __tgt_target_kernel(const Location* location, std::int64_t device, std::int32_t /*teams*/,
                                       std::int32_t /*thread_limit*/, void* kernel, const KernelArguments* arguments) {
-  Target* target = target_for(device, ident);
+  Target* target = target_for(device, location);
   if (target == nullptr) return ~0;
   const KernelArguments& given = *arguments;
   if (given.version != KernelArguments::kVersion || (given.teams[1] | given.thread_limit[1]) != 0)
-    check_unusual(given, site_of(ident));
+    check_unusual(given, site_of(location));
   ClauseItems clauses;
   clauses.add_all({given.count, given.bases, given.begins, given.sizes, given.types, given.names, given.mappers});
   const offload::Region region{.kernel = offload::host_address(kernel),
-                               .teams = given.teams[0] < 0 ? 1 : static_cast<std::uint32_t>(given.teams[0]),
+                               .has_teams = given.teams[0] >= 0,
+                               .teams = static_cast<std::uint32_t>(std::max(given.teams[0], 0)),
                                .thread_limit = static_cast<std::uint32_t>(std::max(given.thread_limit[0], 0)),
                                .trip_count = given.trip_count,
                                .dynamic_shared_bytes = given.dynamic_shared_bytes};
-  target->run(region, clauses.items(), site_of(ident));
+  target->run(region, clauses.items(), site_of(location));
   return 0;
 }
 
-HEDDLE_EXPORT void __tgt_target_data_begin_mapper(const Ident* ident, std::int64_t device, std::uint32_t count,
+HEDDLE_EXPORT void __tgt_target_data_begin_mapper(const Location* location, std::int64_t device, std::uint32_t count,
                                                   void** bases, void** begins, const std::int64_t* sizes,
                                                   const std::int64_t* types, const char* const* names,
                                                   const Mapper* mappers) {
-  enter_data(ident, device, {count, bases, begins, sizes, types, names, mappers});
+  enter_data(location, device, {count, bases, begins, sizes, types, names, mappers});
 }
 
-HEDDLE_EXPORT void __tgt_target_data_end_mapper(const Ident* ident, std::int64_t device, std::uint32_t count,
+HEDDLE_EXPORT void __tgt_target_data_end_mapper(const Location* location, std::int64_t device, std::uint32_t count,
                                                 void** bases, void** begins, const std::int64_t* sizes,
                                                 const std::int64_t* types, const char* const* names,
                                                 const Mapper* mappers) {
-  exit_data(ident, device, {count, bases, begins, sizes, types, names, mappers});
+  exit_data(location, device, {count, bases, begins, sizes, types, names, mappers});
 }
 
-HEDDLE_EXPORT void __tgt_target_data_update_mapper(const Ident* ident, std::int64_t device, std::uint32_t count,
+HEDDLE_EXPORT void __tgt_target_data_update_mapper(const Location* location, std::int64_t device, std::uint32_t count,
                                                    void** bases, void** begins, const std::int64_t* sizes,
                                                    const std::int64_t* types, const char* const* names,
                                                    const Mapper* mappers) {
-  update_data(ident, device, {count, bases, begins, sizes, types, names, mappers});
+  update_data(location, device, {count, bases, begins, sizes, types, names, mappers});
 }
 
 HEDDLE_EXPORT std::int64_t __tgt_mapper_num_components(const ClauseItems* clauses) {

@@ -7,6 +7,7 @@
 
 #include "base/compiler.hpp"
 #include "base/text.hpp"
+#include "core/thread.hpp"
 #include "offload/device_kinds.hpp"
 #include "offload/info.hpp"
 #include "offload/registry.hpp"
@@ -20,6 +21,28 @@ std::string describe_hardware(const device::Device& device) {
   const device::Description description = device.describe();
   return format("%s, %u processors, %.1f GiB", std::string(description.name).c_str(), description.processors,
                 static_cast<double>(description.memory_bytes) / (1 << 30));
+}
+
+constexpr int kInvalidDevice = -2;
+constexpr int kGnuInvalidDevice = -4;
+constexpr const char* kHostUid = "OMP_INITIAL_DEVICE";
+
+/// Then the default device starts as `omp_invalid_device`, which its initial 0 stands for.
+bool lacks_mandatory_device() {
+  return config::settings().target_offload == config::TargetOffload::kMandatory && device_count() == 0;
+}
+
+int default_device(int invalid) {
+  const int number = core::Thread::current().controls().default_device;
+  return number == 0 && lacks_mandatory_device() ? invalid : number;
+}
+
+int device_with_uid(const char* uid, int invalid) {
+  if (uid == nullptr) return invalid;
+  for (int number = 0; number < device_count(); ++number) {
+    if (require_target(number, __func__)->uid() == uid) return number;
+  }
+  return std::string_view(uid) == kHostUid ? device_count() : invalid;
 }
 
 }  // namespace
@@ -39,6 +62,35 @@ HEDDLE_EXPORT void heddle_for_each_device(void (*visit)(void* context, const cha
 
 HEDDLE_EXPORT int omp_get_num_devices() { return device_count(); }
 HEDDLE_EXPORT int omp_get_initial_device() { return device_count(); }
+HEDDLE_EXPORT int omp_is_initial_device() { return !core::Thread::current().device_number().has_value(); }
+
+HEDDLE_EXPORT int omp_get_device_num() {
+  const std::optional<int> number = core::Thread::current().device_number();
+  return number ? *number : device_count();
+}
+
+HEDDLE_EXPORT int omp_get_default_device() { return default_device(kInvalidDevice); }
+HEDDLE_EXPORT int heddle_gnu_get_default_device() { return default_device(kGnuInvalidDevice); }
+
+HEDDLE_EXPORT void omp_set_default_device(int number) {
+  core::Thread::current().edit_controls().default_device =
+      number == 0 && lacks_mandatory_device() ? kHostDevice : number;
+}
+
+HEDDLE_EXPORT int omp_get_device_from_uid(const char* uid) { return device_with_uid(uid, kInvalidDevice); }
+HEDDLE_EXPORT int heddle_gnu_get_device_from_uid(const char* uid) { return device_with_uid(uid, kGnuInvalidDevice); }
+
+HEDDLE_EXPORT const char* omp_get_uid_from_device(int number) {
+  if (number < kHostDevice || number > device_count()) return nullptr;
+  const Target* target = require_target(number, __func__);
+  return target != nullptr ? target->uid().c_str() : kHostUid;
+}
+
+/// OMP_TARGET_OFFLOAD as libomp numbers it: disabled, default, mandatory.
+HEDDLE_EXPORT int __kmpc_get_target_offload() {
+  const config::TargetOffload policy = config::settings().target_offload;
+  return policy == config::TargetOffload::kDisabled ? 0 : policy == config::TargetOffload::kDefault ? 1 : 2;
+}
 
 HEDDLE_EXPORT void __tgt_set_info_flag(std::uint32_t bits) { set_info_bits(bits); }
 

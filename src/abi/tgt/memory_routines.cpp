@@ -1,14 +1,11 @@
-// The omp_target_ routines, for programs of all compilers.
+// The routines that allocate, associate and look up device memory, for programs of all compilers.
 
 #include <cerrno>
-#include <climits>
 #include <cstddef>
 #include <optional>
-#include <vector>
 
 #include "base/compiler.hpp"
 #include "offload/allocations.hpp"
-#include "offload/explicit_copies.hpp"
 #include "offload/registry.hpp"
 #include "os/report.hpp"
 
@@ -25,12 +22,6 @@ void* allocate_on(int device, std::size_t size, MemoryKind kind, Call call) {
 
 void release_on(int device, void* pointer, MemoryKind kind, Call call) {
   if (pointer != nullptr) release(require_target(device, call.routine), pointer, kind, call);
-}
-
-std::optional<Place> place_of(const void* pointer, int device, const char* routine) {
-  const std::optional<Target*> target = find_target(device, routine);
-  if (!target) return std::nullopt;
-  return Place{*target, static_cast<std::byte*>(const_cast<void*>(pointer))};
 }
 
 int report_failure(const Status& status, const char* routine, const void* pointer) {
@@ -106,39 +97,4 @@ HEDDLE_EXPORT int omp_target_disassociate_ptr(const void* host, int device) {
   Target* target = find_target(device, __func__).value_or(nullptr);
   if (target == nullptr) return EINVAL;
   return report_failure(target->data().disassociate(host_address(host), Mapping::Owner::kProgram), __func__, host);
-}
-
-HEDDLE_EXPORT int omp_target_memcpy(void* destination, const void* source, std::size_t size,
-                                    std::size_t destination_offset, std::size_t source_offset, int destination_device,
-                                    int source_device) {
-  const std::optional<Place> to = place_of(destination, destination_device, __func__);
-  const std::optional<Place> from = place_of(source, source_device, __func__);
-  if (!to || !from || (size != 0 && (destination == nullptr || source == nullptr))) return EINVAL;
-  copy(*to + destination_offset, *from + source_offset, size);
-  return 0;
-}
-
-HEDDLE_EXPORT int omp_target_memcpy_rect(void* destination, const void* source, std::size_t element_size, int rank,
-                                         const std::size_t* lengths, const std::size_t* destination_offsets,
-                                         const std::size_t* source_offsets, const std::size_t* destination_extents,
-                                         const std::size_t* source_extents, int destination_device, int source_device) {
-  // That asks for the highest rank supported.
-  if (destination == nullptr && source == nullptr) return INT_MAX;
-  const std::optional<Place> to = place_of(destination, destination_device, __func__);
-  const std::optional<Place> from = place_of(source, source_device, __func__);
-  if (!to || !from || destination == nullptr || source == nullptr || rank < 1) return EINVAL;
-  std::vector<BoxDimension> dimensions;
-  dimensions.reserve(rank);
-  for (int index = 0; index < rank; ++index) {
-    dimensions.push_back({lengths[index], destination_offsets[index], destination_extents[index], source_offsets[index],
-                          source_extents[index]});
-  }
-  copy_box(*to, *from, element_size, dimensions);
-  return 0;
-}
-
-HEDDLE_EXPORT void* omp_target_memset(void* pointer, int value, std::size_t size, int device) {
-  Target* target = require_target(device, __func__);
-  if (pointer != nullptr) fill({target, static_cast<std::byte*>(pointer)}, static_cast<std::byte>(value), size);
-  return pointer;
 }

@@ -8,6 +8,9 @@
 #include "base/small_vector.hpp"
 #include "base/text.hpp"
 #include "config/settings.hpp"
+#include "core/fork_safety.hpp"
+#include "core/team/initial.hpp"
+#include "core/team/league.hpp"
 #include "device/host_memory_device.hpp"
 #include "device/image_format.hpp"
 #include "os/call.hpp"
@@ -21,9 +24,23 @@ constinit std::atomic<bool> process_is_exiting{false};
 
 os::MemoryObject* object_of(Program program) { return reinterpret_cast<os::MemoryObject*>(program); }
 
+/// Set in the handle of a kernel that, like a GPU's, is what each team runs. Flang makes these; Clang's start their
+/// teams themselves. No address in a process has this bit.
+constexpr std::uintptr_t kIsCodeOfTeam = std::uintptr_t{1} << 63;
+
+void call_in_each_team(os::AnyFunction function, std::span<void* const> arguments, const Launch& launch) {
+  const auto invoke = [](const core::Job& job, core::Thread&) {
+    os::call(job.function, *static_cast<std::span<void* const>*>(job.arguments[0]));
+  };
+  core::run_league(core::Thread::current(), {launch.teams, launch.teams, launch.thread_limit},
+                   {invoke, function, {&arguments}}, {});
+}
+
 /// Every operation has happened when its call returns, so queues are nothing.
 class CpuDevice final : public HostMemoryDevice<> {
  public:
+  CpuDevice() { core::hold_across_fork(heap().mutex()); }
+
   Description describe() const override {
     return {.kind = "cpu",
             .name = "the host's processors",
@@ -55,7 +72,8 @@ class CpuDevice final : public HostMemoryDevice<> {
   Result<Kernel> find_kernel(Program program, const char* name) override {
     const Result<Global> symbol = find_global(program, name);
     if (!symbol) return symbol.error();
-    return Kernel{static_cast<std::uintptr_t>(symbol->address)};
+    const bool is_code_of_team = object_of(program)->find(format("%s_kernel_environment", name).c_str()).has_value();
+    return Kernel{static_cast<std::uintptr_t>(symbol->address) | (is_code_of_team ? kIsCodeOfTeam : 0)};
   }
 
   Result<Global> find_global(Program program, const char* name) override {
@@ -71,12 +89,19 @@ class CpuDevice final : public HostMemoryDevice<> {
     SmallVector<void*, 64> arguments;
     arguments.push_back(nullptr);  // The launch environment, which only GPU code reads.
     for (void* argument : launch.arguments) arguments.push_back(argument);
-    run_on_device(launch, [&] { os::call(reinterpret_cast<os::AnyFunction>(launch.kernel), arguments); });
+    const auto handle = static_cast<std::uintptr_t>(launch.kernel);
+    const auto function = reinterpret_cast<os::AnyFunction>(handle & ~kIsCodeOfTeam);
+    run_on_device(launch, [&] {
+      if ((handle & kIsCodeOfTeam) != 0 && launch.teams != 1) return call_in_each_team(function, arguments, launch);
+      os::call(function, arguments);
+    });
     return {};
   }
 
  private:
-  void run_on_device(const Launch& /*sizes*/, FunctionRef<void()> code) const { code(); }
+  void run_on_device(const Launch& sizes, FunctionRef<void()> code) const {
+    core::run_as_initial_task({number_.load(std::memory_order_relaxed), sizes.teams, sizes.thread_limit}, code);
+  }
 
   std::atomic<int> number_{0};
 };

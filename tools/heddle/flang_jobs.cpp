@@ -1,0 +1,144 @@
+#include "heddle/flang_jobs.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <string_view>
+
+#include "heddle/subcommand.hpp"
+#include "os/file.hpp"
+
+namespace heddle::command {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// Where the jobs keep the files that they hand to each other.
+class ScratchFolder {
+ public:
+  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "heddle-fc-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr)
+      throw Failure(kCannotRun, fmt::format("cannot create '{}': {}", path_, std::strerror(errno)));
+    setenv("TMPDIR", path_.c_str(), 1);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+int run(const Words& job, int error_descriptor = STDERR_FILENO) {
+  std::vector<char*> words;
+  words.reserve(job.size() + 1);
+  for (const std::string& word : job) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, error_descriptor, STDERR_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw Failure(kCannotRun, fmt::format("cannot run '{}': {}", job[0], std::strerror(error)));
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  if (WIFSIGNALED(status))
+    throw Failure(128 + WTERMSIG(status), fmt::format("{} ended: {}", job[0], strsignal(WTERMSIG(status))));
+  return WEXITSTATUS(status);
+}
+
+struct Listing {
+  std::vector<Words> jobs;
+  std::string warnings;
+};
+
+/// Takes ` "word"` off the front of `text`.
+std::string take_word(std::string_view& text) {
+  std::string word;
+  std::size_t next = 2;
+  for (; next < text.size() && text[next] != '"'; ++next) {
+    if (text[next] == '\\' && next + 1 < text.size()) ++next;
+    word += text[next];
+  }
+  text.remove_prefix(std::min(next + 1, text.size()));
+  return word;
+}
+
+/// What -### prints: a line of quoted words for each job, among other lines.
+Listing read_listing(std::string_view text) {
+  Listing listing;
+  while (!text.empty()) {
+    if (text.starts_with(" \"")) listing.jobs.emplace_back();
+    while (text.starts_with(" \"")) listing.jobs.back().push_back(take_word(text));
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    if (line.find(": warning: ") != std::string_view::npos) listing.warnings += line;
+    text.remove_prefix(line.size());
+  }
+  return listing;
+}
+
+bool runs(const Words& job, std::string_view tool) {
+  return std::filesystem::path(job[0]).filename().string().starts_with(tool);
+}
+
+std::string* value_of(Words& job, std::string_view option) {
+  const auto found = std::ranges::find(job, option);
+  return found != job.end() && found + 1 != job.end() ? &found[1] : nullptr;
+}
+
+/// Makes the job before each call of the assembler write bitcode, straight to the assembler's output.
+void bypass_assembler(std::vector<Words>& jobs) {
+  for (std::size_t index = 1; index < jobs.size(); ++index) {
+    Words& compiler = jobs[index - 1];
+    std::string* assembly = value_of(compiler, "-o");
+    const std::string* object = value_of(jobs[index], "--output-file");
+    if (!runs(jobs[index], "ptxas") || assembly == nullptr || object == nullptr) continue;
+    *assembly = *object;
+    std::ranges::replace(compiler, std::string("-S"), std::string("-emit-llvm-bc"));
+    jobs.erase(jobs.begin() + static_cast<std::ptrdiff_t>(index));
+  }
+}
+
+}  // namespace
+
+int run_flang_keeping_bitcode(const Words& command, const Words& link_options) {
+  const ScratchFolder scratch;
+  const os::File printed(open((scratch.path() + "/jobs").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600));
+  Words asking = command;
+  asking.insert(asking.begin() + 1, "-###");
+  // With these the driver answers by itself, and would do so twice.
+  const auto is_question = [](std::string_view word) {
+    return word == "-###" || word == "--version" || word.starts_with("--help") || word.starts_with("-dump") ||
+           word.starts_with("-print-") || word.starts_with("--print-");
+  };
+  if (std::ranges::any_of(command, is_question) || run(asking, printed.descriptor()) != 0) return run(command);
+  Listing listing = read_listing(printed.read_all());
+  if (listing.jobs.empty()) return run(command);
+
+  fmt::print(stderr, "{}", listing.warnings);
+  bypass_assembler(listing.jobs);
+  const bool is_verbose = std::ranges::find(command, "-v") != command.end();
+  for (Words& job : listing.jobs) {
+    if (runs(job, "clang-linker-wrapper")) job.insert(job.begin() + 1, link_options.begin(), link_options.end());
+    // CMake reads the linker's libraries from this.
+    if (is_verbose) fmt::print(stderr, " \"{}\" {}\n", job[0], fmt::join(job.begin() + 1, job.end(), " "));
+    if (const int status = run(job); status != 0) return status;
+  }
+  return 0;
+}
+
+}  // namespace heddle::command
