@@ -3,7 +3,7 @@
 //
 // It allows store buffering, reordered messages, and readers who disagree on the order of two writes. It leaves out
 // only what needs an effect to come before its cause in the schedule: a load that sees a later store, and stores to
-// one atomic that take effect in another order than they ran.
+// one atomic, or sequentially consistent operations, that take effect in another order than they ran.
 #pragma once
 
 #include <array>

@@ -7,12 +7,15 @@
 #include <cstdlib>
 #include <functional>
 #include <mutex>
+#include <utility>
 
 #include "model/checker.hpp"
 #include "sync/barrier.hpp"
 #include "sync/deque.hpp"
 #include "sync/mailbox.hpp"
 #include "sync/mutex.hpp"
+#include "sync/range.hpp"
+#include "sync/read_mostly_lock.hpp"
 #include "sync/waiter.hpp"
 
 namespace heddle::sync {
@@ -36,8 +39,9 @@ model::Verdict explore(const Scenario& scenario, const std::optional<Site>& weak
   return model::explore(scenario.run, bounds, weakened);
 }
 
-/// `files` are the protocol's own.
-void check_protocol(const std::vector<std::string_view>& files, const std::vector<Scenario>& scenarios) {
+/// `files` are those of the protocol that ask for an ordering. Those in the function `beyond_model` are not weakened.
+void check_protocol(const std::vector<std::string_view>& files, const std::vector<Scenario>& scenarios,
+                    std::string_view beyond_model = {}) {
   std::set<Site> sites;
   for (const Scenario& scenario : scenarios) {
     model::Verdict verdict = explore(scenario);
@@ -47,9 +51,9 @@ void check_protocol(const std::vector<std::string_view>& files, const std::vecto
   }
   std::erase_if(sites, [&](const Site& site) {
     const auto is_its_file = [&](std::string_view file) { return std::string_view(site.file).ends_with(file); };
-    return std::ranges::none_of(files, is_its_file);
+    return std::ranges::none_of(files, is_its_file) || site.function == beyond_model;
   });
-  ASSERT_FALSE(sites.empty());
+  ASSERT_EQ(sites.empty(), files.empty());
   for (const Site& site : sites) {
     std::string failure;
     for (auto scenario = scenarios.begin(); failure.empty() && scenario != scenarios.end(); ++scenario) {
@@ -107,6 +111,35 @@ TEST(Model, Mutex) {
                      {"spinners fall asleep", {1, 1}, hold_until_others_sleep, true},
                      {"a lock is inherited", {3, 1}, inherit_from_an_earlier_era},
                  });
+}
+
+void read_and_write(int readers, int writers, int turns) {
+  ReadMostlyLock lock;
+  Plain<int> writes;
+  run_threads(readers + writers, [&](int thread) {
+    for (int turn = 0; turn < turns; ++turn) {
+      if (thread < readers) {
+        const ReadMostlyLock::Reader reader(lock);
+        require(writes <= writers * turns, "the reader sees a count that there was");
+      } else {
+        const std::lock_guard writer(lock);
+        writes = writes + 1;
+      }
+    }
+  });
+  require(writes == writers * turns, "every write counts");
+}
+
+TEST(Model, ReadMostlyLock) {
+  // An acquire would do for the load in `own_slot` if the single order of sequentially consistent operations always
+  // followed the schedule, as it does here. C++20 does not promise that.
+  check_protocol({"read_mostly_lock.hpp", "read_mostly_lock.cpp"},
+                 {
+                     {"a reader and a writer, twice", {3, 2}, [] { read_and_write(1, 1, 2); }},
+                     {"two readers and a writer", {3, 2}, [] { read_and_write(2, 1, 1); }},
+                     {"a reader and two writers", {3, 1}, [] { read_and_write(1, 2, 1); }},
+                 },
+                 "own_slot");
 }
 
 /// A primary thread hands jobs to workers and waits for their results.
@@ -278,6 +311,34 @@ TEST(Model, Deque) {
                      {"two thieves", {2, 2}, [] { share_items<2>("+++", 2, 1); }},
                      {"two thieves, while the deque grows", {2, 1}, [] { share_items<1>("+++-++", 2, 2); }},
                  });
+}
+
+/// A dynamic loop: each thread takes numbers from its own range, and then steals until all look empty.
+void share_numbers(int threads, std::uint32_t each) {
+  StealableRange ranges[3];
+  Plain<int> runs[12];
+  const auto initial = [&](int thread) { return StealableRange::Run{thread * each, (thread + 1) * each}; };
+  run_threads(threads, [&](int thread) {
+    for (bool has_work = true; std::exchange(has_work, false);) {
+      for (std::uint32_t number = 0; ranges[thread].take(initial(thread), number);) runs[number] = runs[number] + 1;
+      for (int distance = 1; distance < threads && !has_work; ++distance) {
+        const int victim = (thread + distance) % threads;
+        const std::optional<StealableRange::Run> loot = ranges[victim].steal(initial(victim));
+        if (!loot) continue;
+        ranges[thread].refill(initial(thread), {loot->begin + 1, loot->end});
+        runs[loot->begin] = runs[loot->begin] + 1;
+        has_work = true;
+      }
+    }
+  });
+  for (std::uint32_t number = 0; number < threads * each; ++number) require(runs[number] == 1, "each number ran once");
+}
+
+TEST(Model, StealableRange) {
+  check_protocol({}, {
+                         {"two threads share a loop", {3, 2}, [] { share_numbers(2, 4); }},
+                         {"three threads share a loop", {2, 1}, [] { share_numbers(3, 2); }},
+                     });
 }
 
 }  // namespace

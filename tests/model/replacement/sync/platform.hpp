@@ -29,6 +29,13 @@ class Atomic {
   T fetch_sub(T amount, std::memory_order order, Site site = Site()) {
     return modify([amount](T old) { return old - amount; }, order, site);
   }
+  T fetch_or(T bits, std::memory_order order, Site site = Site()) {
+    return modify([bits](T old) { return old | bits; }, order, site);
+  }
+  bool compare_exchange_weak(T& expected, T desired, std::memory_order success,
+                             std::memory_order failure = std::memory_order_relaxed, Site site = Site()) {
+    return compare_exchange_strong(expected, desired, success, failure, site);
+  }
   bool compare_exchange_strong(T& expected, T desired, std::memory_order success,
                                std::memory_order failure = std::memory_order_relaxed, Site site = Site()) {
     const std::uint64_t wanted = to_bits(expected);
