@@ -25,7 +25,7 @@ enum class DisplayEnvironment : std::uint8_t { kNo, kStandard, kVerbose };
 inline constexpr std::uint64_t kSpinForever = UINT64_MAX;
 
 /// The largest team that a setting may ask for.
-inline constexpr std::uint32_t kMaxThreads = 32768;
+inline constexpr std::uint32_t kMaxThreads = 8192;
 
 /// The processors that the process was given.
 struct Machine {

@@ -16,7 +16,7 @@
 namespace heddle::config::syntax {
 
 // In team_syntax.cpp.
-HEDDLE_SYNTAX(NumThreads, "a number from 1 to 32768, or a list of them");
+HEDDLE_SYNTAX(NumThreads, "a number from 1 to 8192, or a list of them");
 HEDDLE_SYNTAX(Nested, "true or false");
 HEDDLE_SYNTAX(MaxActiveLevels, "a number from 0 up");
 HEDDLE_SYNTAX(Schedule, "[monotonic:|nonmonotonic:]static|dynamic|guided|auto[,CHUNK]");

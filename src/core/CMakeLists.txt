@@ -7,6 +7,8 @@ target_sources(heddle_runtime PRIVATE
   loop/doacross.cpp
   loop/loop.cpp
   loop/workshare.cpp
+  memory/allocator.cpp
+  memory/pages.cpp
   reduce/reduction.cpp
   reduce/task_reduction.cpp
   task/background.cpp
@@ -18,6 +20,8 @@ target_sources(heddle_runtime PRIVATE
   task/taskloop.cpp
   task/throttle.cpp
   task/wait.cpp
+  team/affinity.cpp
+  team/affinity_display.cpp
   team/barrier.cpp
   team/cancel.cpp
   team/crew.cpp

@@ -1,6 +1,8 @@
 #include "core/team/implicit_task.hpp"
 
 #include "config/places.hpp"
+#include "core/team/affinity.hpp"
+#include "core/team/affinity_display.hpp"
 #include "core/team/barrier.hpp"
 
 namespace heddle::core {
@@ -9,12 +11,11 @@ void introduce_implicit_task(Thread& thread, Member& member) {
   const Team& team = *member.team;
   if (member.team_size() > 1) {
     member.placement = config::place_thread(team.primary_placement, team.binding, member.team_size(), member.index);
-    if (member.placement.place != thread.bound_place) {
-      config::bind_this_thread(member.placement.place);
-      thread.bound_place = member.placement.place;
-    }
   }
+  // A thread that only asks questions keeps its mask.
+  if (team.region.level > 0) move_to_place(thread, member.placement.place);
   if (team.carries_league) return;
+  if (team.region.level > 0) display_affinity_if_changed(thread);
   member.implicit_task.tool_data = 0;
   events::emit(&events::Listener::implicit_task, events::Edge::kBegin, member.implicit_task);
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "config/settings.hpp"
+#include "core/team/affinity.hpp"
 #include "core/team/implicit_task.hpp"
 #include "os/report.hpp"
 
@@ -160,6 +161,8 @@ HEDDLE_INLINE void finish(Thread& thread, Team& team) {
   end_implicit_task(thread, team.primary);
   thread.member = team.resumes;
   thread.task = team.primary.implicit_task.beneath;
+  if (thread.shows_or_sets_affinity) [[unlikely]]
+    reset_affinity_if_asked(thread);
   if (team.reserved_workers != 0) [[unlikely]] {
     team.region.group->busy_workers.fetch_sub(std::exchange(team.reserved_workers, 0), std::memory_order_relaxed);
   }

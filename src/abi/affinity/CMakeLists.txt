@@ -1,0 +1,1 @@
+target_sources(heddle_runtime PRIVATE format.cpp masks.cpp places.cpp)

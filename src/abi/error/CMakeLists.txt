@@ -1,0 +1,1 @@
+target_sources(heddle_runtime PRIVATE directive.cpp)

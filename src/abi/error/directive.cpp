@@ -1,0 +1,46 @@
+// The `error` directive, at execution.
+
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+
+#include "abi/kmpc/location.hpp"
+#include "base/compiler.hpp"
+#include "base/text.hpp"
+#include "os/report.hpp"
+
+using namespace heddle;
+
+namespace {
+
+/// A fatal one is the program's own decision and no crash, so it exits, which also flushes Fortran's units.
+void report(bool fatal, std::string_view place, std::string_view message) {
+  std::string line = format("heddle: %s: the program reached an error directive", fatal ? "error" : "warning");
+  if (!place.empty()) line.append(" at ").append(place);
+  if (!message.empty()) line.append(": ").append(message);
+  os::write_to_stderr(line + '\n');
+  if (fatal) std::exit(EXIT_FAILURE);
+}
+
+/// gfortran passes a length, and C passes -1.
+std::string_view gcc_message(const char* text, std::size_t length) {
+  if (text == nullptr) return {};
+  return length == SIZE_MAX ? std::string_view(text) : std::string_view(text, length);
+}
+
+/// "file:line", or nothing.
+std::string place_of(const kmpc::Location* location) {
+  if (location == nullptr || location->source == nullptr) return {};
+  const std::vector<std::string_view> fields = split(location->source, ';');
+  return fields.size() < 4 || fields[1] == "unknown" ? "" : std::string(fields[1]).append(":").append(fields[3]);
+}
+
+}  // namespace
+
+HEDDLE_EXPORT void GOMP_warning(const char* text, std::size_t length) { report(false, {}, gcc_message(text, length)); }
+HEDDLE_EXPORT void GOMP_error(const char* text, std::size_t length) { report(true, {}, gcc_message(text, length)); }
+
+HEDDLE_EXPORT void __kmpc_error(const kmpc::Location* location, int severity, const char* message) {
+  constexpr int kWarning = 1;
+  report(severity != kWarning, place_of(location), message != nullptr ? message : "");
+}

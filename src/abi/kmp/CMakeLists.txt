@@ -1,0 +1,1 @@
+target_sources(heddle_runtime PRIVATE intel.cpp settings.cpp)
