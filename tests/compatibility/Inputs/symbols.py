@@ -19,7 +19,9 @@ PEERS = {"libomp.txt": "libomp.so", "libgomp.txt": "libgomp.so"}
 def exports(library: Path) -> set[str]:
     """Each symbol as NAME@NODE, and each version node by its name alone."""
     table = subprocess.run(["nm", "--dynamic", "--defined-only", library], check=True, capture_output=True, text=True)
-    return {line.split()[-1].replace("@@", "@") for line in table.stdout.splitlines()}
+    rows = (line.split() for line in table.stdout.splitlines())
+    # Only a node has no address.
+    return {name.replace("@@", "@") for address, _, name in rows if int(address, 16) != 0 or "@" not in name}
 
 
 def exceptions(manual: Path) -> list[str]:
