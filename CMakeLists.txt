@@ -11,6 +11,7 @@ endif()
 include(cmake/Targets.cmake)
 include(cmake/Toolchains.cmake)
 include(cmake/Gpu.cmake)
+include(cmake/OmpTools.cmake)
 
 add_subdirectory(src)
 if(HEDDLE_GPU)
