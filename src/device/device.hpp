@@ -90,6 +90,10 @@ class Device {
   virtual Result<DeviceAddress> allocate(std::size_t size, MemoryKind kind) = 0;
   /// `size` and `kind` are those that it was allocated with. No unfinished operation may still use it.
   virtual void release(DeviceAddress address, std::size_t size, MemoryKind kind) = 0;
+  /// Makes this range, whose ends are multiples of 2 MiB, device memory for good. The caller parcels it out.
+  virtual Status map_at(DeviceAddress /*address*/, std::size_t /*size*/) {
+    return Error{"it cannot put memory at a chosen address"};
+  }
 
   /// Operations on one queue happen in order, and have happened once `finish` returns. One thread uses a queue at a
   /// time. Queues are pooled, so opening one is cheap.

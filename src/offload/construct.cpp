@@ -31,6 +31,18 @@ bool is_counted(const MapItem& item) {
   return item.mapping != nullptr && !item.has(kAttach) && (item.size != 0 || !item.has(kWantsAddress));
 }
 
+bool lies_in_its_mapping(const MapItem& item) {
+  return item.mapping != nullptr && item.mapping->range.contains(item.begin) &&
+         item.range().end <= item.mapping->range.end;
+}
+
+/// So that it finds the same mapping at the region's end, whatever other threads map nearby meanwhile.
+void narrow_to_its_mapping(MapItem& item) {
+  const HostRange part = item.range().intersection(item.mapping->range);
+  item.begin = part.empty() ? item.mapping->range.begin : part.begin;
+  item.size = part.empty() ? 0 : part.size();
+}
+
 /// Compilers do not pass alignments, so a copy keeps whatever alignment its original happens to have.
 std::size_t alignment_of(const Mapping& mapping) {
   constexpr std::uintptr_t kLargest = 4096;
@@ -119,12 +131,12 @@ void Construct::create_missing() {
   for (const MapItem* item : missing_) {
     if (item->mapping->block.size == 0) allocate(*item->mapping, *item);
   }
-  // Pointers may lie in the new mappings, or point into them.
+  // Pointers may lie in the new mappings or point into them, and `exit` will see the same as this second look.
   for (MapItem& item : items_) {
     if (!concerns_mappings(item)) continue;
     if (item.has_pointer() && item.pointer_mapping == nullptr) find_pointer_mapping(item);
-    if (!item.range().empty()) continue;
-    Mapping* found = table_.find_for_pointer(item.begin);
+    if (lies_in_its_mapping(item)) continue;
+    Mapping* found = item.range().empty() ? table_.find_for_pointer(item.begin) : table_.find_overlapping(item.range());
     if (found != nullptr && !is_busy(found)) item.mapping = found;
   }
 }
@@ -220,6 +232,9 @@ Construct::Outcome Construct::enter(Access access) {
       use.mapping->references.fetch_add(use.unit(), kRelaxed);
   }
   if (wants(Info::kReferences | Info::kUnmapped)) report_references(device_.number, items_, true);
+  for (MapItem& item : items_) {
+    if (is_counted(item) && !lies_in_its_mapping(item)) narrow_to_its_mapping(item);
+  }
   return Outcome::kDone;
 }
 

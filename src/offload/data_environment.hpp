@@ -31,7 +31,8 @@ class DataEnvironment {
   void share_host_memory() { shares_host_memory_.store(true, std::memory_order_relaxed); }
   bool shares_host_memory() const { return shares_host_memory_.load(std::memory_order_relaxed); }
 
-  /// These return when the data has arrived. On failure they have changed nothing. `enter` sets each `device_base`.
+  /// These return when the data has arrived. On failure they have changed nothing. `enter` sets each `device_base`,
+  /// and leaves the items fit for the matching `exit`.
   Status enter(std::span<MapItem> items, Stream& stream);
   Status exit(std::span<MapItem> items, Stream& stream);
   Status update(std::span<MapItem> items, Stream& stream);

@@ -59,7 +59,8 @@ Error not_present_error(NumberedDevice device, const MapItem& item, Site site, M
 }
 
 Error negative_length_error(const MapItem& item, Site site) {
-  return {format("%s has a negative length, %td bytes", describe(item.name, to_pointer(item.begin), 0).c_str(),
+  const std::string name = describe(item.name);
+  return {format("%s has a negative length, %td bytes", name.empty() ? "a section" : name.c_str(),
                  static_cast<std::ptrdiff_t>(item.size)) +
           explain(site, "", "a section is [first:length]; look for an overflow or an unset variable in the length")};
 }

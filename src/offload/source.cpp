@@ -26,10 +26,15 @@ std::string describe(Site site) {
   return field(site.text, 1) + ":" + field(site.text, 3) + (function.empty() ? "" : " in " + function);
 }
 
+std::string describe(Name name) {
+  const std::string variable = field(name.text, 1);
+  return variable.empty() ? "" : "'" + variable + "'";
+}
+
 std::string describe(Name name, const void* address, std::size_t size) {
   const std::string storage = format("%s at %p", describe_size(size).c_str(), address);
-  const std::string variable = field(name.text, 1);
-  return variable.empty() ? storage : "'" + variable + "' (" + storage + ")";
+  const std::string variable = describe(name);
+  return variable.empty() ? storage : variable + " (" + storage + ")";
 }
 
 std::string describe_size(std::size_t size) { return with_commas(size) + (size == 1 ? " byte" : " bytes"); }

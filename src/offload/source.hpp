@@ -22,6 +22,9 @@ bool is_known(Site site);
 /// "solver.c:41 in update_cells", or "an unknown line".
 std::string describe(Site site);
 
+/// "'flux[0:250]'", or nothing.
+std::string describe(Name name);
+
 /// "'flux[0:250]' (2,000 bytes at 0x7ffc1000)", or "2,000 bytes at 0x7ffc1000".
 std::string describe(Name name, const void* address, std::size_t size);
 
