@@ -1,6 +1,7 @@
 // Loops that hand out their chunks on request, `ordered`, and doacross loops.
 #include "barrier.hpp"
 #include "debug.hpp"
+#include "last_iteration.hpp"
 #include "memory.hpp"
 #include "schedule.hpp"
 
@@ -84,6 +85,7 @@ template <typename T>
 void begin_loop(Schedule schedule, T lower, T upper, int64_t chunk) {
   const uint64_t iterations = upper < lower ? 0 : static_cast<uint64_t>(upper) - static_cast<uint64_t>(lower) + 1;
   trace(TraceCategory::kLoops, "dynamic loop: {u} iterations, chunk size {d}", iterations, chunk);
+  LastIteration::note_inner_loop(false);
   if (!alone()) return begin_team_loop(schedule, lower, iterations, chunk);
   if (iterations == 0) return;
   auto* loop = static_cast<LoneLoop*>(push(sizeof(LoneLoop), Purpose::kLoop));
@@ -110,6 +112,7 @@ bool next_chunk(int32_t& has_last, T& lower, T& upper) {
     lower = static_cast<T>(team_loop().lower + chunk.begin);
     upper = static_cast<T>(team_loop().lower + chunk.end - 1);
   }
+  LastIteration::note_inner_loop(has_last != 0);
   trace(TraceCategory::kLoops, "takes iterations {d} to {d}", lower, upper);
   return true;
 }

@@ -4,6 +4,7 @@
 // aside and any thread limit is met exactly.
 #include "barrier.hpp"
 #include "debug.hpp"
+#include "last_iteration.hpp"
 
 namespace heddle::gpu {
 namespace {
@@ -135,9 +136,12 @@ HEDDLE_ENTRY [[gnu::always_inline]] void __kmpc_target_deinit() {
   wait_for_block();
 }
 
-HEDDLE_ENTRY [[gnu::always_inline]] void __kmpc_parallel_60(Location*, int32_t, int32_t condition, int32_t requested,
-                                                            int32_t /*binding*/, void* body, Wrapper wrapper,
-                                                            void** captures, size_t count, int32_t strict) {
+// `used` keeps the optimiser from listing the regions that this calls. Nested ones would make it recursive then, and it
+// would be inlined nowhere.
+HEDDLE_ENTRY [[gnu::always_inline, gnu::used]] void __kmpc_parallel_60(Location*, int32_t, int32_t condition,
+                                                                       int32_t requested, int32_t /*binding*/,
+                                                                       void* body, Wrapper wrapper, void** captures,
+                                                                       size_t count, int32_t strict) {
   trace_call();
   if (count > kMaxCaptures) fail("a parallel region uses {u} outer variables; the limit is {u}", count, kMaxCaptures);
   HEDDLE_ASSERT(requested > 0 || requested == -1, "num_threads is {d}, and must be positive", requested);
@@ -147,6 +151,7 @@ HEDDLE_ENTRY [[gnu::always_inline]] void __kmpc_parallel_60(Location*, int32_t, 
     fail("num_threads(strict: {d}) cannot be met: the region can have {u}", requested, size);
   }
   const Context inner = outer.nested(size);
+  LastIteration::pin_copies(captures);
 
   const bool all_are_here = outer.level == 0 && outer.all_run_sequential_code();
   const bool wakes_workers = !all_are_here && size > 1;

@@ -1,6 +1,7 @@
 #include "memory.hpp"
 
 #include "debug.hpp"
+#include "last_iteration.hpp"
 
 namespace heddle::gpu {
 namespace {
@@ -142,6 +143,7 @@ void pop(void* block, size_t size, Purpose purpose) {
 // The optimiser turns calls of these two into stack or shared variables, for as long as it can see them.
 HEDDLE_ENTRY [[gnu::noinline]] void* __kmpc_alloc_shared(size_t size) {
   trace_call();
+  LastIteration::note_allocation();
   return push(size, Purpose::kSharedVariable);
 }
 

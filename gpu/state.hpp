@@ -42,15 +42,16 @@ enum class Sequential : uint32_t {
 /// Invariant: a thread reads and writes only its own context. So a kernel starts with no barrier, and where the
 /// optimiser sees the whole kernel the context never reaches memory.
 struct Context {
-  static constexpr uint32_t kMaxLevel = 127;
+  static constexpr uint32_t kMaxLevel = 63;
 
   Sequential sequential : 2;
-  uint32_t level : 7;
+  uint32_t level : 6;
   uint32_t outer_team_size : 11;  ///< Of the region at level 1.
   uint32_t in_explicit_task : 1;
   uint32_t in_final_task : 1;
   uint32_t has_controls : 1;   ///< Otherwise the control variables have their defaults.
   uint32_t has_lone_loop : 1;  ///< See dynamic_loops.cpp.
+  uint32_t has_copies : 1;     ///< See last_iteration.hpp.
   uint32_t stack_used : 8;     ///< See memory.cpp.
 
   uint32_t team_size() const { return level == 1 ? outer_team_size : 1; }

@@ -1,5 +1,6 @@
 // Loops whose iterations each team and thread can work out alone. The compilers count them in steps of one.
 #include "debug.hpp"
+#include "last_iteration.hpp"
 #include "schedule.hpp"
 
 namespace heddle::gpu {
@@ -76,6 +77,7 @@ template <typename T, typename Step>
     HEDDLE_ASSERT(chunk > 0, "a schedule's chunk size is {d}, and must be positive", chunk);
     bounds.deal(member, chunk);
   }
+  LastIteration::note_inner_loop(bounds.has_last != 0);
   trace(TraceCategory::kLoops, "static loop: iterations {d} to {d}, stride {d}", bounds.lower, bounds.upper,
         bounds.stride);
 }
@@ -99,6 +101,7 @@ template <typename T, typename Step>
     }
     bounds.deal(member, size);
   }
+  LastIteration::begin_distribute(&bounds.has_last);
   trace(TraceCategory::kLoops, "distribute loop: iterations {d} to {d}, stride {d}", bounds.lower, bounds.upper,
         bounds.stride);
 }
@@ -178,6 +181,10 @@ struct Body {
 HEDDLE_FOR_EACH_COUNTER(HEDDLE_STATIC_LOOPS)
 
 HEDDLE_ENTRY void __kmpc_for_static_fini(Location*, int32_t) { trace_call(); }
-HEDDLE_ENTRY void __kmpc_distribute_static_fini(Location*, int32_t) { trace_call(); }
+
+HEDDLE_ENTRY [[gnu::always_inline]] void __kmpc_distribute_static_fini(Location*, int32_t) {
+  trace_call();
+  LastIteration::end_distribute();
+}
 
 }  // namespace heddle::gpu

@@ -73,6 +73,8 @@ void retire_openmp_optimizer(llvm::Module& module) {
 Status add_runtime(llvm::Module& module, std::uint32_t instrumentation) {
   const llvm::StringRef bytes(heddle_device_runtime, heddle_device_runtime_end - heddle_device_runtime);
   auto runtime = llvm::cantFail(llvm::getLazyBitcodeModule({bytes, "device runtime"}, module.getContext()));
+  // What the runtime keeps alive for a link ahead of time would be dead code here.
+  runtime->getNamedGlobal("llvm.compiler.used")->eraseFromParent();
   if (Status linked = link_library(module, std::move(runtime)); !linked) return linked;
   if (llvm::GlobalVariable* kind = module.getNamedGlobal("__omp_rtl_debug_kind")) {
     kind->setInitializer(llvm::ConstantInt::get(kind->getValueType(), instrumentation));

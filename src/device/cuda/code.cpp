@@ -56,6 +56,19 @@ T read(std::span<const std::byte> bytes, std::uint64_t offset) {
   return value;
 }
 
+Elf64_Shdr section_of(std::span<const std::byte> elf, std::size_t index) {
+  return read<Elf64_Shdr>(elf, read<Elf64_Ehdr>(elf, 0).e_shoff + index * sizeof(Elf64_Shdr));
+}
+
+std::vector<Elf64_Shdr> sections_of(std::span<const std::byte> elf, std::uint32_t type) {
+  std::vector<Elf64_Shdr> sections;
+  for (std::size_t i = 0; i < read<Elf64_Ehdr>(elf, 0).e_shnum; ++i) {
+    const Elf64_Shdr section = section_of(elf, i);
+    if (section.sh_type == type && section.sh_size <= elf.size()) sections.push_back(section);
+  }
+  return sections;
+}
+
 }  // namespace
 
 Status check_runs_on(const Image& image, int capability) {
@@ -81,17 +94,33 @@ Result<std::string> compile_to_ptx(const Image& image, int capability, const con
   return gpu::compile("cuda-compile", arguments, image, settings);
 }
 
-std::vector<std::string> symbols_by_priority(std::span<const std::byte> cubin, std::string_view prefix) {
-  const auto header = read<Elf64_Ehdr>(cubin, 0);
-  const auto section = [&](std::size_t index) {
-    return read<Elf64_Shdr>(cubin, header.e_shoff + index * sizeof(Elf64_Shdr));
+bool has_unbounded_stack(std::span<const std::byte> cubin) {
+  // NVIDIA's sections of this type are lists of attributes. One that has a size is followed by that many bytes.
+  struct Attribute {
+    std::uint8_t format;
+    std::uint8_t kind;
+    std::uint16_t size;
   };
+  constexpr std::uint8_t kSized = 4;
+  constexpr std::uint8_t kStackOfKernel = 0x12;  // A symbol's index, and a number of bytes.
+  for (const Elf64_Shdr& list : sections_of(cubin, SHT_LOPROC)) {
+    for (std::uint64_t at = list.sh_offset; at - list.sh_offset < list.sh_size;) {
+      const auto attribute = read<Attribute>(cubin, at);
+      at += sizeof attribute;
+      if (attribute.format != kSized) continue;
+      if (attribute.kind == kStackOfKernel && read<std::uint32_t>(cubin, at + 4) == UINT32_MAX) return true;
+      at += attribute.size;
+    }
+  }
+  return false;
+}
+
+std::vector<std::string> symbols_by_priority(std::span<const std::byte> cubin, std::string_view prefix) {
   std::multimap<int, std::string> found;
-  for (std::size_t i = 0; i < header.e_shnum; ++i) {
-    const Elf64_Shdr table = section(i);
-    if (table.sh_type != SHT_SYMTAB || table.sh_size > cubin.size()) continue;
+  for (const Elf64_Shdr& table : sections_of(cubin, SHT_SYMTAB)) {
     for (std::uint64_t offset = 0; offset < table.sh_size; offset += sizeof(Elf64_Sym)) {
-      std::uint64_t at = section(table.sh_link).sh_offset + read<Elf64_Sym>(cubin, table.sh_offset + offset).st_name;
+      std::uint64_t at =
+          section_of(cubin, table.sh_link).sh_offset + read<Elf64_Sym>(cubin, table.sh_offset + offset).st_name;
       std::string name;
       while (const char next = read<char>(cubin, at++)) name += next;
       if (name.starts_with(prefix)) found.emplace(leading_number(name.substr(name.rfind('_') + 1)), name);

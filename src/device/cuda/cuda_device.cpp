@@ -163,11 +163,13 @@ class CudaDevice final : public gpu::GpuDevice {
     const Result<std::string> ptx = compile_to_ptx(image, gpu_.capability, settings());
     if (!ptx) return ptx.error();
     Result<Program> program = load_module(ptx->c_str());
-    // Stacks are reserved for every thread that the GPU can hold, which is too much to do for all programs.
-    if (program && settings().stack_bytes == 0 && find_global(*program, gpu::kUnboundedStackName)) {
-      raise_limit(CU_LIMIT_STACK_SIZE, kStackForRecursion, "enlarge the GPU's stacks");
-    }
+    if (program && find_global(*program, gpu::kUnboundedStackName)) allow_recursion();
     return program;
+  }
+
+  /// Stacks are reserved for every thread that the GPU can hold, which is too much to do for all programs.
+  void allow_recursion() {
+    if (settings().stack_bytes == 0) raise_limit(CU_LIMIT_STACK_SIZE, kStackForRecursion, "enlarge the GPU's stacks");
   }
 
   Result<Program> load_cubin(const Image& image) {
@@ -176,6 +178,7 @@ class CudaDevice final : public gpu::GpuDevice {
     }
     Result<Program> program = load_module(image.bytes.data());
     if (!program) return program;
+    if (has_unbounded_stack(image.bytes)) allow_recursion();
     Status linked = link_function_list(*program, image, "__init_array");
     if (linked) linked = link_function_list(*program, image, "__fini_array");
     if (linked) return program;
