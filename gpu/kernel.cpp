@@ -4,7 +4,6 @@
 // aside and any thread limit is met exactly.
 #include "barrier.hpp"
 #include "debug.hpp"
-#include "last_iteration.hpp"
 
 namespace heddle::gpu {
 namespace {
@@ -136,8 +135,8 @@ HEDDLE_ENTRY [[gnu::always_inline]] void __kmpc_target_deinit() {
   wait_for_block();
 }
 
-// `used` keeps the optimiser from listing the regions that this calls. Nested ones would make it recursive then, and it
-// would be inlined nowhere.
+// Ahead of time, `used` and a flag of `heddle cc` keep the optimiser from listing the regions that this calls. Nested
+// ones would make it recursive then, and it would be inlined nowhere.
 HEDDLE_ENTRY [[gnu::always_inline, gnu::used]] void __kmpc_parallel_60(Location*, int32_t, int32_t condition,
                                                                        int32_t requested, int32_t /*binding*/,
                                                                        void* body, Wrapper wrapper, void** captures,
@@ -151,7 +150,6 @@ HEDDLE_ENTRY [[gnu::always_inline, gnu::used]] void __kmpc_parallel_60(Location*
     fail("num_threads(strict: {d}) cannot be met: the region can have {u}", requested, size);
   }
   const Context inner = outer.nested(size);
-  LastIteration::pin_copies(captures);
 
   const bool all_are_here = outer.level == 0 && outer.all_run_sequential_code();
   const bool wakes_workers = !all_are_here && size > 1;

@@ -15,11 +15,6 @@ class LastIteration {
     if (context().level == 0 && context().sequential == Sequential::kAllThreads) context().has_copies = true;
   }
 
-  /// Otherwise the optimiser would move the copies to the stack, and `note_allocation` would never run.
-  static void pin_copies(void** captures) {
-    if (context().has_copies) static_cast<void** volatile&>(hardware::shared<LastIteration>().pinned_) = captures;
-  }
-
   static void begin_distribute(int32_t* team_has_last) {
     if (!context().has_copies) return;
     own<Flag>().team_has_last = team_has_last;
@@ -41,8 +36,6 @@ class LastIteration {
   struct Witness {
     bool ran_last;
   };
-
-  void** pinned_;
 };
 
 }  // namespace heddle::gpu

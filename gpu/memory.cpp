@@ -121,7 +121,7 @@ void release(void* block, size_t size, Purpose purpose) {
   hardware::free(block);
 }
 
-void* push(size_t size, Purpose purpose) {
+[[gnu::noinline]] void* push(size_t size, Purpose purpose) {
   const Stack stack = own_stack();
   const uint32_t used = context().stack_used;
   if (used + units_for(size) > stack.capacity) return allocate(size, purpose);
@@ -130,7 +130,7 @@ void* push(size_t size, Purpose purpose) {
   return stack.base + used;
 }
 
-void pop(void* block, size_t size, Purpose purpose) {
+[[gnu::noinline]] void pop(void* block, size_t size, Purpose purpose) {
   const Stack stack = own_stack();
   const size_t index = (reinterpret_cast<uintptr_t>(block) - reinterpret_cast<uintptr_t>(stack.base)) / sizeof(Unit);
   if (index >= stack.capacity) return release(block, size, purpose);
@@ -140,14 +140,14 @@ void pop(void* block, size_t size, Purpose purpose) {
   if (is_latest) context().stack_used = index;
 }
 
-// The optimiser turns calls of these two into stack or shared variables, for as long as it can see them.
-HEDDLE_ENTRY [[gnu::noinline]] void* __kmpc_alloc_shared(size_t size) {
+// LLVM knows these two names, and assumes that a call of them changes no other memory. So no call may remain.
+HEDDLE_ENTRY [[gnu::always_inline]] void* __kmpc_alloc_shared(size_t size) {
   trace_call();
   LastIteration::note_allocation();
   return push(size, Purpose::kSharedVariable);
 }
 
-HEDDLE_ENTRY [[gnu::noinline]] void __kmpc_free_shared(void* block, size_t size) {
+HEDDLE_ENTRY [[gnu::always_inline]] void __kmpc_free_shared(void* block, size_t size) {
   trace_call();
   pop(block, size, Purpose::kSharedVariable);
 }

@@ -89,6 +89,7 @@ int run_flang(const std::string& compiler, const Request& request) {
     link_options.emplace_back("--embed-bitcode");
   } else {
     link_options.push_back("--device-linker=" + in_lib_directory("heddle/nvptx/libompdevice.a"));
+    link_options.emplace_back("--device-linker=-mllvm=-openmp-opt-disable-internalization");
   }
   return run_flang_keeping_bitcode(request.command(compiler, flags), link_options);
 }

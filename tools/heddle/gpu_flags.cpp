@@ -22,6 +22,8 @@ std::optional<std::vector<std::string>> clang_gpu_flags(const std::string& devic
     }
     flags.insert(flags.end(), {"--offload-arch=" + device, "-foffload-lto", "-Wno-unknown-cuda-version",
                                "-Xoffload-linker", "-L" + in_lib_directory("heddle/nvptx")});
+    // See __kmpc_parallel_60 in gpu/kernel.cpp.
+    flags.insert(flags.end(), {"-Xoffload-linker", "-mllvm=-openmp-opt-disable-internalization"});
   } else {
     return std::nullopt;
   }
