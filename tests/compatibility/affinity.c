@@ -9,19 +9,16 @@
 
 // Each goes to the stream that its own runtime uses.
 // RUN: export OMP_DISPLAY_AFFINITY=true OMP_AFFINITY_FORMAT='%%n of %%N'
-// RUN: %run %t.clang* display | sort | FileCheck %s
-// RUN: %run %t.gcc display 2>&1 >/dev/null | sort | FileCheck %s
+// RUN: %run %t.clang* display | sort | FileCheck %s --implicit-check-not=of
+// RUN: %run %t.gcc display 2>&1 >/dev/null | sort | FileCheck %s --implicit-check-not=of
 
 // A team displays again only when something has changed, and then all of it does.
-// CHECK:      0 of 2
-// CHECK-NEXT: 0 of 3
-// CHECK-NEXT: 0 of 3
-// CHECK-NEXT: 1 of 2
-// CHECK-NEXT: 1 of 3
-// CHECK-NEXT: 1 of 3
-// CHECK-NEXT: 2 of 3
-// CHECK-NEXT: 2 of 3
-// CHECK-NOT:  of
+// CHECK:         0 of 1
+// CHECK-NEXT:    0 of 2
+// CHECK-COUNT-3: 0 of 3
+// CHECK-NEXT:    1 of 2
+// CHECK-COUNT-3: 1 of 3
+// CHECK-COUNT-3: 2 of 3
 
 #define _GNU_SOURCE
 #include <omp.h>
@@ -107,6 +104,11 @@ static void teams_of_changing_size(void) {
   for (int region = 0; region < 5; ++region) {
 #pragma omp parallel num_threads(sizes[region])
     EXPECT_EQ(omp_get_num_threads(), sizes[region]);
+  }
+  // The same team as before, but its primary has been elsewhere.
+  for (int size = 1; size <= 3; size += 2) {
+#pragma omp parallel num_threads(size)
+    EXPECT_EQ(omp_get_num_threads(), size);
   }
 }
 

@@ -65,7 +65,7 @@ static void pools_run_out_and_fall_back(void) {
   void* blocks[100];
 #pragma omp parallel for reduction(+ : served)
   for (int index = 0; index < 100; ++index) served += (blocks[index] = omp_alloc(100, first)) != NULL;
-  EXPECT_EQ(served, 20);
+  EXPECT_EQ(served, 2 * (1000 / (100 + 32)));  // Each block has 32 bytes of bookkeeping.
   for (int index = 0; index < 100; ++index) omp_free(blocks[index], first);
   omp_destroy_allocator(first);
   omp_destroy_allocator(last);
@@ -124,8 +124,8 @@ int main(int count, char** arguments) {
   if (count > 1 && strcmp(arguments[1], "abort") == 0)
     return !omp_alloc(2000, pool(1000, omp_atv_abort_fb, omp_null_allocator));
   if (count > 1) {
-    EXPECT(is_aligned(omp_alloc(1000, omp_null_allocator), 4096));
-    EXPECT(!omp_alloc(1000, omp_get_default_allocator()));
+    EXPECT(is_aligned(omp_alloc(900, omp_null_allocator), 4096));
+    EXPECT(!omp_alloc(900, omp_get_default_allocator()));
     return 0;
   }
   predefined_allocators_serve_all_sizes();

@@ -26,8 +26,10 @@ struct alignas(std::max_align_t) Allocator::Block {
   bool pooled;
 
   std::size_t alignment() const { return std::size_t{1} << alignment_bits; }
+  /// What it costs its pool.
+  std::size_t charge() const { return size + sizeof(Block); }
   /// With the room for this record and for aligning. Every backing aligns at least as `malloc` does.
-  std::size_t gross_size() const { return size + sizeof(Block) + alignment() - alignof(Block); }
+  std::size_t gross_size() const { return charge() + alignment() - alignof(Block); }
 
   static Block& before(void* memory) { return static_cast<Block*>(memory)[-1]; }
   static AddressMap<Block> inaccessible;
@@ -67,9 +69,9 @@ void* Allocator::allocate_without_fallback(std::size_t size, std::size_t alignme
               .owner = this,
               .alignment_bits = static_cast<std::uint8_t>(std::countr_zero(alignment)),
               .pooled = traits_.pool_size != SIZE_MAX};
-  if (block.pooled && !take_from_pool(size, credit)) return nullptr;
+  if (block.pooled && !take_from_pool(block.charge(), credit)) return nullptr;
   if (!obtain(block, zeroed)) {
-    if (block.pooled) pool_used_.fetch_sub(size, std::memory_order_relaxed);
+    if (block.pooled) pool_used_.fetch_sub(block.charge(), std::memory_order_relaxed);
     return nullptr;
   }
   auto* memory =
@@ -115,7 +117,7 @@ void* Allocator::reallocate(void* memory, std::size_t size, Allocator* target) {
 
   // Fortran reallocates on assignment, and the variable's align clause still holds.
   const bool stays = target == old.owner;
-  void* moved = target->allocate(size, stays ? old.alignment() : 1, false, stays && old.pooled ? old.size : 0);
+  void* moved = target->allocate(size, stays ? old.alignment() : 1, false, stays && old.pooled ? old.charge() : 0);
   if (moved != nullptr) std::memcpy(moved, memory, std::min(size, old.size));
   if (moved != nullptr || size == 0) release(memory);
   return moved;
@@ -130,7 +132,7 @@ void Allocator::release(void* memory) {
     case Block::Backing::kPages: unmap_pages(block.start, block.gross_size()); break;
     case Block::Backing::kDevice: block.owner->source_.memory->release(block.start, block.owner->source_.device); break;
   }
-  if (block.pooled) block.owner->pool_used_.fetch_sub(block.size, std::memory_order_relaxed);
+  if (block.pooled) block.owner->pool_used_.fetch_sub(block.charge(), std::memory_order_relaxed);
 }
 
 }  // namespace heddle::core

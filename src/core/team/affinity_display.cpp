@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstdio>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -12,14 +13,13 @@
 #include "config/scanner.hpp"
 #include "config/settings.hpp"
 #include "core/fork_safe_mutex.hpp"
-#include "core/memory/address_map.hpp"
 #include "core/thread.hpp"
 #include "os/needed.hpp"
 
 namespace heddle::core {
 namespace {
 
-constinit ForkSafeMutex format_mutex;
+constinit ForkSafeMutex mutex;
 constinit std::string* programs_format = nullptr;
 
 constexpr std::size_t kWidestField = 4096;
@@ -74,9 +74,10 @@ std::string expand_field(const Thread& thread, std::string_view& rest) {
   return text;
 }
 
-/// All that the fields depend on and that can differ between two regions of one team. It is the same for all members.
+/// All that the fields depend on. It is the same for all members of a team.
 struct Situation {
-  std::uint32_t generation;  ///< Changes with the team's size, also for a member that sat a region out.
+  const Team* team;
+  std::uint32_t size;
   std::uint32_t level;
   long ancestor;
   std::uint32_t team_number;
@@ -87,19 +88,49 @@ struct Situation {
   bool operator==(const Situation&) const = default;
 };
 
-/// By member.
-constinit AddressMap<Situation> last_displayed;
+/// Whether a team displays in one phase. The first member to arrive decides, as the primary may be in a nested
+/// region by the time that the last one does.
+struct Decision {
+  std::uint64_t phase;
+  bool display;
+};
+
+struct History {
+  std::map<const sync::Waiter*, Situation> last_displayed;  ///< By thread.
+  std::map<const Team*, Decision> decisions;
+};
+
+constinit History* history = nullptr;
+
+bool has_news(const Thread& thread) {
+  const Member& member = *thread.member;
+  const Team& team = *member.team;
+  const Situation now{&team,
+                      member.team_size(),
+                      team.region.level,
+                      number_in_field(thread, 'a').value_or(0),
+                      team.region.group->team_number,
+                      team.region.group->team_count,
+                      team.primary_placement,
+                      team.binding};
+  const std::lock_guard lock(mutex);
+  if (history == nullptr) history = new History;
+  Decision& decision = history->decisions[&team];
+  if (decision.phase != member.phase) decision = {member.phase, history->last_displayed[member.seats[0].waiter] != now};
+  history->last_displayed[&thread.waiter] = now;
+  return decision.display;
+}
 
 }  // namespace
 
 std::string affinity_format() {
   const config::Settings& settings = config::settings();
-  const std::lock_guard lock(format_mutex);
+  const std::lock_guard lock(mutex);
   return programs_format != nullptr ? *programs_format : settings.affinity_format;
 }
 
 void set_affinity_format(std::string_view format) {
-  const std::lock_guard lock(format_mutex);
+  const std::lock_guard lock(mutex);
   delete programs_format;
   programs_format = new std::string(format);
 }
@@ -122,19 +153,8 @@ void display_affinity(const Thread& thread, std::string_view format) {
   std::fwrite(line.data(), 1, line.size(), stream);
 }
 
-void display_affinity_if_changed(Thread& thread) {
-  if (!config::settings().display_affinity) return;
-  const Team& team = *thread.member->team;
-  const Situation now{thread.member->generation,
-                      team.region.level,
-                      number_in_field(thread, 'a').value_or(0),
-                      team.region.group->team_number,
-                      team.region.group->team_count,
-                      team.primary_placement,
-                      team.binding};
-  const bool changed = last_displayed.take(thread.member) != now;
-  last_displayed.insert(thread.member, now);
-  if (changed) display_affinity(thread, {});
+void display_affinity_if_changed(const Thread& thread) {
+  if (config::settings().display_affinity && has_news(thread)) display_affinity(thread, {});
 }
 
 }  // namespace heddle::core

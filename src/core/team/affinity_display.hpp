@@ -18,6 +18,6 @@ std::string describe_affinity(const Thread& thread, std::string_view format);
 void display_affinity(const Thread& thread, std::string_view format);
 
 /// For OMP_DISPLAY_AFFINITY, at the start of an implicit task. All members of a team display if any has news.
-void display_affinity_if_changed(Thread& thread);
+void display_affinity_if_changed(const Thread& thread);
 
 }  // namespace heddle::core
