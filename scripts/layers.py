@@ -12,6 +12,7 @@ from pathlib import Path
 LAYERS = [
     "src/base",
     "src/os",
+    "src/debug",
     "src/sync",
     "src/config",
     "src/events",

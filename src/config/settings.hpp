@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "config/allocator_traits.hpp"
+#include "config/check_settings.hpp"
 #include "config/controls.hpp"
 #include "config/gpu_settings.hpp"
 #include "config/place_request.hpp"
@@ -69,6 +70,7 @@ struct Settings {
   std::uint32_t cpu_devices = 1;
   std::uint32_t offload_info = 0;  ///< The bits of `offload::Info`.
   GpuSettings gpu;
+  CheckSettings check;
 
   Machine machine;
   std::vector<std::string> assignments;  ///< The "NAME=value" entries from which all of this came.

@@ -71,6 +71,8 @@ struct NativeHandles {
   void* stream = nullptr;
 };
 
+class AccessWatcher;
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -106,6 +108,9 @@ class Device {
   virtual Status launch(Queue queue, const Launch& launch) = 0;
   /// Waits for the queue's operations and gives the queue back.
   virtual Status finish(Queue queue) = 0;
+
+  /// Before the first `load`. A device that compiles its kernels can then show their accesses to `watcher`.
+  virtual void watch(AccessWatcher& /*watcher*/) {}
 
   /// The program may then put work of its own on the queue.
   virtual NativeHandles native_handles(Queue /*queue*/) { return {}; }

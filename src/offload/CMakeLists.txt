@@ -14,4 +14,5 @@ target_sources(heddle_runtime PRIVATE
   registry.cpp
   source.cpp
   stream.cpp
-  target.cpp)
+  target.cpp
+  wrapping.cpp)

@@ -9,6 +9,7 @@
 #include "base/small_vector.hpp"
 #include "base/text.hpp"
 #include "core/fork_safety.hpp"
+#include "offload/registry.hpp"
 #include "os/loaded_code.hpp"
 #include "os/report.hpp"
 #include "sync/mutex.hpp"
@@ -29,6 +30,8 @@ struct Block {
   Call allocation{};
   Call release{};
 };
+
+Wrapper* wrapper_of(const Target* target) { return target != nullptr ? target->numbered().wrapper : nullptr; }
 
 void give_back(const Block& block) {
   if (block.target == nullptr) return std::free(to_pointer(block.address));
@@ -87,7 +90,7 @@ class Ledger {
     block.release = call;
     Freed& oldest = freed_[next_freed_++ % freed_.size()];
     if (oldest.is_withheld) due.push_back(oldest.block);
-    oldest = {block, block.size <= kLargestWithheld};
+    oldest = {block, block.size <= kLargestWithheld && wrapper_of(target) == nullptr};
     if (!oldest.is_withheld) due.push_back(block);
   }
 
@@ -165,13 +168,18 @@ void* allocate(Target* target, std::size_t size, MemoryKind kind, Call call) {
     with_ledger([](Ledger::Blocks& due) { ledger->stop_withholding(due); });
     pointer = take_memory(target, size, kind);
   }
-  if (pointer != nullptr)
-    with_ledger([&](Ledger::Blocks&) { ledger->add({device_address(pointer), size, target, kind, call}); });
+  if (pointer == nullptr) return nullptr;
+  with_ledger([&](Ledger::Blocks&) { ledger->add({device_address(pointer), size, target, kind, call}); });
+  if (Wrapper* wrapper = wrapper_of(target)) wrapper->allocated(device_address(pointer), call);
   return pointer;
 }
 
 void release(Target* target, void* pointer, MemoryKind kind, Call call) {
-  if (pointer != nullptr) with_ledger([&](Ledger::Blocks& due) { ledger->remove(target, pointer, kind, call, due); });
+  if (pointer == nullptr) return;
+  // Device 0 is the host itself when there are no devices.
+  Wrapper* wrapper = wrapper_of(target != nullptr ? target : require_target(0, call.routine));
+  if (wrapper != nullptr && !wrapper->may_free(device_address(pointer), kind, target == nullptr, call)) return;
+  with_ledger([&](Ledger::Blocks& due) { ledger->remove(target, pointer, kind, call, due); });
 }
 
 bool is_accessible(Target& target, const void* pointer, std::size_t size) {

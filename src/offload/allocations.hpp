@@ -5,15 +5,10 @@
 #include "base/compiler.hpp"
 #include "device/device.hpp"
 #include "offload/target.hpp"
+#include "offload/wrapper.hpp"
 
 /// Memory that the program allocates and frees by itself. A null target is the host.
 namespace heddle::offload {
-
-/// A routine that the program called, for messages.
-struct Call {
-  const char* routine;
-  CodeAddress caller;
-};
 
 /// Null if `size` is 0, or if there is not enough memory.
 void* allocate(Target* target, std::size_t size, device::MemoryKind kind, Call call);

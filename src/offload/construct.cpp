@@ -6,6 +6,7 @@
 #include "base/compiler.hpp"
 #include "offload/info.hpp"
 #include "offload/mapping_errors.hpp"
+#include "offload/wrapper.hpp"
 
 namespace heddle::offload {
 namespace {
@@ -91,11 +92,13 @@ HEDDLE_INLINE Construct::Outcome Construct::survey_item(Step step, MapItem& item
 }
 
 Construct::Outcome Construct::handle_partial_overlap(Step step, MapItem& item) {
-  if (step == Step::kEnter || item.has(kPresent)) {
+  const bool is_fatal = step == Step::kEnter || item.has(kPresent);
+  const bool is_reported = device_.wrapper != nullptr && device_.wrapper->overreached(item, is_fatal);
+  if (is_fatal) {
     failure_ = extension_error(item, site_);
     return Outcome::kFailed;
   }
-  warn_of_ignored_item(item, site_);
+  if (!is_reported) warn_of_ignored_item(item, site_);
   item.mapping = nullptr;
   return Outcome::kDone;
 }
@@ -147,10 +150,13 @@ void Construct::allocate(Mapping& mapping, const MapItem& item) {
   const std::size_t alignment = alignment_of(mapping);
   const std::size_t offset = static_cast<std::uintptr_t>(mapping.range.begin) % alignment;
   const std::size_t size = mapping.range.size() + offset + (std::max(alignment, kCacheLine) - kCacheLine);
-  const Result<DeviceAddress> block = device_.device.allocate(size, device::MemoryKind::kDevice);
+  const auto exact = device_.wrapper != nullptr ? device_.wrapper->allocate_exactly(mapping, alignment) : std::nullopt;
+  const Result<DeviceAddress> block = exact ? *exact : device_.device.allocate(size, device::MemoryKind::kDevice);
   if (!block) fail_for_lack_of_memory(device_, mapping, block.error(), table_);
-  mapping.block = {*block, size};
-  mapping.device = *block + static_cast<std::ptrdiff_t>(-static_cast<std::uintptr_t>(*block) % alignment + offset);
+  mapping.block = {*block, exact ? mapping.range.size() : size};
+  const std::size_t padding = exact ? 0 : -static_cast<std::uintptr_t>(*block) % alignment + offset;
+  mapping.device = *block + static_cast<std::ptrdiff_t>(padding);
+  if (device_.wrapper != nullptr) device_.wrapper->mapped(mapping, &item);
   if (wants(Info::kMappings)) {
     inform(device_.number, "mapped %s to %p, at %s", describe(mapping).c_str(), to_pointer(mapping.device),
            describe(site_).c_str());
@@ -305,6 +311,7 @@ void Construct::erase(Mapping& mapping) {
     inform(device_.number, "unmapped %s from %p, at %s", describe(mapping).c_str(), to_pointer(mapping.device),
            describe(site_).c_str());
   }
+  if (device_.wrapper != nullptr) device_.wrapper->unmapped(mapping);
   released_.push_back(mapping.block);
   table_.erase(mapping);
 }

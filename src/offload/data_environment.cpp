@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "offload/info.hpp"
+#include "offload/wrapper.hpp"
 #include "os/futex.hpp"
 
 namespace heddle::offload {
@@ -96,6 +97,7 @@ Status DataEnvironment::associate(HostRange range, DeviceAddress address, Mappin
   mapping.device = address;
   mapping.owner = owner;
   mapping.name = name;
+  if (device_.wrapper != nullptr) device_.wrapper->mapped(mapping, nullptr);
   if (wants(Info::kMappings)) {
     inform(device_.number, "mapped %s to %p (%s)", describe(mapping).c_str(), to_pointer(address),
            describe_references(mapping).c_str());
@@ -115,6 +117,7 @@ Status DataEnvironment::disassociate(HostAddress begin, Mapping::Owner owner) {
       if (mapping->references.load(std::memory_order_relaxed) != 0) return Error{"a construct holds it (ompx_hold)"};
       // Acquire: pairs with the release in `Construct::settle`.
       if (!mapping->busy.load(std::memory_order_acquire)) {
+        if (device_.wrapper != nullptr) device_.wrapper->unmapped(*mapping);
         table_.erase(*mapping);
         return {};
       }

@@ -12,6 +12,7 @@
 #include "core/thread.hpp"
 #include "offload/device_kinds.hpp"
 #include "offload/info.hpp"
+#include "offload/wrapping.hpp"
 #include "os/loaded_code.hpp"
 #include "os/report.hpp"
 #include "sync/mutex.hpp"
@@ -34,6 +35,7 @@ constinit sync::Once started;
 constinit std::list<Registration>* registrations = nullptr;
 constinit std::atomic<bool> has_unplaced{false};
 constinit std::array<Target*, kMostDevices> targets{};
+constinit std::array<const device::Device*, kMostDevices> unwrapped{};
 constinit std::atomic<int> target_count{0};
 
 // Acquire: pairs with the release in `adopt`.
@@ -61,13 +63,14 @@ Status try_on(device::Device& device, DeviceKind kind, const Library& library) {
 }
 
 bool is_adopted(const device::Device* device) {
-  return std::ranges::any_of(open_targets(), [&](const Target* target) { return &target->device() == device; });
+  return std::ranges::any_of(open_targets(), [&](const Target* target) { return unwrapped[target->number()] == device; });
 }
 
-void adopt(device::Device& device) {
+void adopt(device::Device& device, const Library& library) {
   const int number = target_count.load(std::memory_order_relaxed);
   if (is_adopted(&device) || number == kMostDevices) return;
-  targets[number] = new Target({device, number});
+  unwrapped[number] = &device;
+  targets[number] = new Target(wrap(device, number, library.requires_unified_memory));
   for (const Registration& registration : *registrations) targets[number]->add(registration.library);
   // Release: pairs with the acquire in `open_targets`.
   target_count.store(number + 1, std::memory_order_release);
@@ -116,7 +119,7 @@ std::optional<DeviceKind> place(Registration& registration) {
       if (kind == DeviceKind::kEmu && !requested_kind() && !is_adopted(device)) {
         os::note("target regions run on the GPU emulator (%s)", refusals.substr(0, refusals.find('\n')).c_str());
       }
-      adopt(*device);
+      adopt(*device, library);
       registration.is_placed = true;
     }
     if (registration.is_placed) return std::nullopt;
@@ -141,6 +144,8 @@ std::optional<DeviceKind> try_to_place_all() {
 
 HEDDLE_COLD void place_all() {
   start_info();
+  // Outside the lock, as it is the loader's work.
+  load_wrapping_module();
   while (const std::optional<DeviceKind> unopened = try_to_place_all()) static_cast<void>(devices_of(*unopened));
 }
 

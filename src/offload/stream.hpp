@@ -9,10 +9,13 @@
 
 namespace heddle::offload {
 
+class Wrapper;
+
 /// A device as the program knows it.
 struct NumberedDevice {
   device::Device& device;
   int number;
+  Wrapper* wrapper = nullptr;  ///< `device` itself, if it is one.
 };
 
 /// "device 0 (cuda)".

@@ -5,6 +5,7 @@
 #include "config/settings.hpp"
 #include "offload/info.hpp"
 #include "offload/private_copies.hpp"
+#include "offload/wrapping.hpp"
 #include "os/report.hpp"
 
 namespace heddle::offload {
@@ -62,6 +63,10 @@ HEDDLE_INLINE void Target::require(const Status& status) {
 
 void Target::apply(Step step, const char* action, std::span<MapItem> items, Site site) {
   prepare(action, items, site);
+  const Activity::Kind kind = step == &DataEnvironment::enter  ? Activity::Kind::kEnterData
+                              : step == &DataEnvironment::exit ? Activity::Kind::kExitData
+                                                               : Activity::Kind::kUpdate;
+  const ActivityScope activity(device_, {kind, site, items});
   Stream stream(device_, site);
   require((data_.*step)(items, stream));
   if (wants(Info::kTable)) data_.print_table();
@@ -70,6 +75,7 @@ void Target::apply(Step step, const char* action, std::span<MapItem> items, Site
 void Target::run(const Region& region, std::span<MapItem> items, Site site) {
   const Programs::Kernel kernel = programs_.kernel(region.kernel, site);
   prepare("starts a target region", items, site);
+  const ActivityScope activity(device_, {Activity::Kind::kRegion, site, items, kernel.name});
   Stream stream(device_, site);
   require(data_.enter(items, stream));
   const PrivateCopies private_copies(device_, items, stream);
@@ -78,8 +84,6 @@ void Target::run(const Region& region, std::span<MapItem> items, Site site) {
   bool holds_references = false;
   for (MapItem& item : items) {
     if (item.has(MapFlags::kArgument)) arguments.push_back(to_pointer(item.device_base));
-    // What is not mapped now may be by the end, through another thread, and this region has no reference to drop.
-    if (item.mapping == nullptr) item.flags = MapFlags::kByValue;
     holds_references |= item.mapping != nullptr;
   }
   const device::Launch launch{
@@ -94,6 +98,10 @@ void Target::run(const Region& region, std::span<MapItem> items, Site site) {
   // Once the references are dropped, another thread may copy the data back and free it.
   stream.finish();
 
+  // What was not mapped may be by now, through another thread, and this region has no reference to drop.
+  for (MapItem& item : items) {
+    if (item.mapping == nullptr) item.flags = MapFlags::kByValue;
+  }
   if (holds_references) require(data_.exit(items, stream));
   if (wants(Info::kTable)) data_.print_table();
 }

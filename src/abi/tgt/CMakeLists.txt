@@ -1,5 +1,6 @@
 target_sources(heddle_runtime PRIVATE
   clause_items.cpp
+  checking.cpp
   constructs.cpp
   copy_routines.cpp
   device_routines.cpp

@@ -1,0 +1,147 @@
+#include "debug/object.hpp"
+
+#include <cxxabi.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "base/text.hpp"
+#include "os/file.hpp"
+
+namespace heddle::debug {
+namespace {
+
+/// On this machine only. The standard search also asks servers, which would stall a report.
+int find_debug_file(Dwfl_Module* module, void** user, const char* name, Dwarf_Addr base, const char* file,
+                    const char* link, GElf_Word checksum, char** found) {
+  if (const char* servers = std::getenv("DEBUGINFOD_URLS"); servers != nullptr && *servers != '\0')
+    return dwfl_build_id_find_debuginfo(module, user, name, base, file, link, checksum, found);
+  return dwfl_standard_find_debuginfo(module, user, name, base, file, link, checksum, found);
+}
+
+constexpr Dwfl_Callbacks kCallbacks{.find_debuginfo = find_debug_file};
+
+/// Clang writes no table of address ranges, which libdw's own search relies on.
+std::optional<Dwarf_Die> unit_at(Dwarf* dwarf, Dwarf_Addr address) {
+  Dwarf_Die unit;
+  for (Dwarf_CU* next = nullptr; dwarf_get_units(dwarf, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+    if (dwarf_haspc(&unit, address) > 0) return unit;
+  }
+  return std::nullopt;
+}
+
+/// Adds the functions that hold `address`, innermost first.
+bool find_functions(Dwarf_Die parent, Dwarf_Addr address, std::vector<Dwarf_Die>& functions) {
+  Dwarf_Die child;
+  for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+    const int tag = dwarf_tag(&child);
+    const bool holds = dwarf_haspc(&child, address) > 0;
+    if (!holds && tag != DW_TAG_namespace && tag != DW_TAG_module) continue;
+    const bool found_inside = find_functions(child, address, functions);
+    if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) functions.push_back(child);
+    if (holds || found_inside) return true;
+  }
+  return false;
+}
+
+Dwarf_Word number_of(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word value = 0;
+  dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value);
+  return value;
+}
+
+std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
+
+Frame line_at(Dwarf_Die& unit, Dwarf_Addr address) {
+  // Line 0 marks code that the optimiser merged from several lines. What comes just before it is the best guess.
+  constexpr Dwarf_Addr kFurthestBack = 64;
+  Frame frame;
+  for (Dwarf_Addr back = 0; back < kFurthestBack && frame.line == 0; ++back) {
+    Dwarf_Line* const line = dwarf_getsrc_die(&unit, address - back);
+    if (line == nullptr) break;
+    frame.file = text_or_empty(dwarf_linesrc(line, nullptr, nullptr));
+    dwarf_lineno(line, &frame.line);
+    dwarf_linecol(line, &frame.column);
+  }
+  return frame;
+}
+
+Frame call_of(Dwarf_Die& unit, Dwarf_Die& inlined) {
+  Dwarf_Files* files = nullptr;
+  dwarf_getsrcfiles(&unit, &files, nullptr);
+  return {.file = text_or_empty(dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), nullptr, nullptr)),
+          .line = static_cast<int>(number_of(inlined, DW_AT_call_line)),
+          .column = static_cast<int>(number_of(inlined, DW_AT_call_column))};
+}
+
+}  // namespace
+
+std::string demangle(const char* symbol) {
+  char* const readable = std::strncmp(symbol, "_Z", 2) == 0 ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr;
+  std::string name = readable != nullptr ? readable : symbol;
+  std::free(readable);
+  return name;
+}
+
+Result<std::unique_ptr<Object>> Object::open(const std::string& path) {
+  return adopt(path, ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+Result<std::unique_ptr<Object>> Object::from_bytes(std::span<const std::byte> file) {
+  const os::File copy(memfd_create("heddle-object", MFD_CLOEXEC));
+  const bool is_whole = copy.write_all({reinterpret_cast<const char*>(file.data()), file.size()});
+  return adopt("the image", is_whole ? fcntl(copy.descriptor(), F_DUPFD_CLOEXEC, 0) : -1);
+}
+
+Result<std::unique_ptr<Object>> Object::adopt(const std::string& name, int descriptor) {
+  if (descriptor < 0) return Error{format("cannot read %s: %s", name.c_str(), std::strerror(errno))};
+  Dwfl* const session = dwfl_begin(&kCallbacks);
+  Dwfl_Module* const module = dwfl_report_elf(session, name.c_str(), name.c_str(), descriptor, 0, true);
+  if (module == nullptr) {
+    Error error{format("cannot read %s: %s", name.c_str(), dwfl_errmsg(-1))};
+    close(descriptor);
+    dwfl_end(session);
+    return error;
+  }
+  dwfl_report_end(session, nullptr, nullptr);
+  return std::unique_ptr<Object>(new Object(session, module));
+}
+
+Object::~Object() { dwfl_end(session_); }
+
+Dwarf* Object::dwarf() const {
+  Dwarf_Addr bias = 0;
+  return dwfl_module_getdwarf(module_, &bias);
+}
+
+std::optional<Symbol> Object::symbol_at(std::uint64_t address) const {
+  GElf_Off offset = 0;
+  GElf_Sym symbol;
+  const char* const name = dwfl_module_addrinfo(module_, address, &offset, &symbol, nullptr, nullptr, nullptr);
+  if (name == nullptr || offset >= symbol.st_size) return std::nullopt;
+  return Symbol{demangle(name), offset};
+}
+
+std::vector<Frame> Object::frames_at(std::uint64_t address) const {
+  std::vector<Frame> frames(1);
+  if (std::optional<Dwarf_Die> unit = unit_at(dwarf(), address)) {
+    frames.back() = line_at(*unit, address);
+    std::vector<Dwarf_Die> functions;
+    find_functions(*unit, address, functions);
+    for (Dwarf_Die& function : functions) {
+      frames.back().function = text_or_empty(dwarf_diename(&function));
+      if (dwarf_tag(&function) == DW_TAG_inlined_subroutine) frames.push_back(call_of(*unit, function));
+    }
+  }
+  if (frames.back().function.empty()) frames.back().function = symbol_at(address).value_or(Symbol{}).name;
+  return frames;
+}
+
+}  // namespace heddle::debug

@@ -1,0 +1,119 @@
+#include "debug/source.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <cinttypes>
+#include <filesystem>
+#include <map>
+#include <mutex>
+
+#include "base/text.hpp"
+
+namespace heddle::debug {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kKernelPrefix = "__omp_offloading_";
+
+bool is_heddles(const std::string& object) {
+  std::error_code error;
+  const fs::path file = fs::canonical(object, error);
+  return file.filename().string().starts_with("libomp-heddle.") ||
+         (file.parent_path().filename() == "heddle" && fs::exists(file.parent_path() / "aliases", error));
+}
+
+bool is_c_library(const std::string& object) { return fs::path(object).filename().string().starts_with("libc.so"); }
+
+/// Whether it continues the frame that called it, in the user's eyes.
+bool is_outlined(std::string_view function) {
+  return function.starts_with(kKernelPrefix) || function.find("omp_outlined") != std::string_view::npos ||
+         function.starts_with(".omp_") || function.find("..omp_par") != std::string_view::npos;
+}
+
+}  // namespace
+
+Place locate(std::uintptr_t address) {
+  Dl_info details;
+  link_map* object = nullptr;
+  if (dladdr1(reinterpret_cast<void*>(address), &details, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0)
+    return {"", address};
+  std::error_code error;
+  return {*object->l_name != '\0' ? object->l_name : fs::read_symlink("/proc/self/exe", error).string(),
+          address - object->l_addr};
+}
+
+void with_object(const std::string& path, FunctionRef<void(const Object&)> use) {
+  // Never destroyed: reports also come while the process exits.
+  static auto& mutex = *new std::mutex;
+  static auto& objects = *new std::map<std::string, Result<std::unique_ptr<Object>>>;
+  const std::lock_guard guard(mutex);
+  auto known = objects.find(path);
+  if (known == objects.end()) known = objects.emplace(path, Object::open(path)).first;
+  if (known->second) use(**known->second);
+}
+
+std::string source_function(std::string_view symbol) {
+  std::size_t end = std::min(symbol.find(".omp_outlined"), symbol.find("..omp_par"));
+  if (symbol.starts_with(kKernelPrefix)) {
+    // Two numbers that stand for the file, the function, and "_lLINE".
+    symbol.remove_prefix(symbol.find('_', symbol.find('_', kKernelPrefix.size()) + 1) + 1);
+    end = symbol.rfind("_l");
+    while (end != std::string_view::npos && end != 0 && std::isdigit(symbol.substr(end + 2).empty() ? 0 : symbol[end + 2]) == 0)
+      end = symbol.rfind("_l", end - 1);
+  }
+  return demangle(std::string(symbol.substr(0, end)).c_str());
+}
+
+std::vector<Frame> own_frames(std::span<const Place> stack) {
+  std::vector<Frame> own;
+  std::size_t kept = 0;
+  bool follows_outlined = false;
+  for (const Place& place : stack) {
+    if (is_heddles(place.object)) continue;
+    std::vector<Frame> frames(1);
+    with_object(place.object, [&](const Object& object) { frames = object.frames_at(place.address); });
+    // The C library's frames say little but for the outermost, which is what the program called.
+    if (is_c_library(place.object)) {
+      own.resize(kept);
+      frames = {{.function = frames.back().function}};
+    }
+    for (Frame& frame : frames) {
+      if (frame.function == "_start") continue;
+      const bool outlined = is_outlined(frame.function);
+      const bool is_repeat = std::exchange(follows_outlined, outlined) && outlined;
+      frame.function = source_function(frame.function);
+      if (frame.function.empty())
+        frame.function = format("%s+0x%" PRIx64, fs::path(place.object).filename().c_str(), place.address);
+      if (!is_repeat) own.push_back(std::move(frame));
+      if (!is_c_library(place.object)) kept = own.size();
+    }
+  }
+  own.resize(kept);
+  return own;
+}
+
+std::string short_path(const std::string& path) {
+  std::error_code error;
+  const fs::path normal = fs::path(path).lexically_normal();
+  const fs::path relative = normal.lexically_relative(fs::current_path(error));
+  return relative.empty() || *relative.begin() == ".." ? normal : relative;
+}
+
+std::string describe(const Frame& frame) {
+  if (frame.file.empty()) return frame.function;
+  return format("%s:%d%s%s", short_path(frame.file).c_str(), frame.line, frame.function.empty() ? "" : " in ",
+                frame.function.c_str());
+}
+
+std::string describe_stack(std::span<const Frame> frames, std::string_view line_start) {
+  constexpr std::size_t kMostShown = 16;
+  std::string text;
+  for (const Frame& frame : frames.first(std::min(frames.size(), kMostShown)))
+    text += std::string(line_start) + (text.empty() ? "at " : "  from ") + describe(frame);
+  return frames.size() > kMostShown ? text + std::string(line_start) + "  ..." : text;
+}
+
+}  // namespace heddle::debug

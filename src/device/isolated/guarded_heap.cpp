@@ -1,0 +1,136 @@
+#include "device/isolated/guarded_heap.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/math.hpp"
+#include "device/host_heap.hpp"
+
+namespace heddle::device::isolated {
+namespace {
+
+constexpr std::size_t kSmallestGap = std::size_t{1} << 20;
+constexpr std::size_t kPackingChunk = std::size_t{16} << 20;
+
+/// Fresh pages cost several times more than the copy into them, so freed slots keep theirs, up to this much in all.
+constexpr std::size_t kMostResidentBytes = std::size_t{1} << 30;
+
+/// Four sizes to each doubling.
+std::size_t size_class(std::size_t size, std::size_t unit) {
+  return align_up(size, std::max(unit, std::bit_floor(size) / 4));
+}
+
+/// How many later slots of its size must be freed before a slot is used again.
+std::size_t quarantine_length(std::size_t size) {
+  constexpr std::size_t kBytesOfOneSize = std::size_t{16} << 20;
+  return std::clamp<std::size_t>(kBytesOfOneSize / size, 4, 1024);
+}
+
+DeviceAddress advance(DeviceAddress address, std::size_t bytes) { return address + static_cast<std::ptrdiff_t>(bytes); }
+
+template <typename Slot>
+std::optional<Slot> take_oldest(std::deque<Slot>& slots, std::size_t keep) {
+  if (slots.size() <= keep) return std::nullopt;
+  const Slot slot = slots.front();
+  slots.pop_front();
+  return slot;
+}
+
+}  // namespace
+
+Result<GuardedHeap::Placement> GuardedHeap::allocate(const Request& request) {
+  const std::lock_guard guard(mutex_);
+  // The file is sparse, so nothing else would refuse until the pages were touched.
+  static const std::uint64_t memory = physical_memory_bytes();
+  if (request.size > memory - live_bytes_) return Error{"the system has no more memory to give"};
+  const bool is_for_host = request.kind != MemoryKind::kDevice;
+  const bool is_guarded = guarded_count_ < kMostGuarded;
+  const std::size_t margin_after = is_guarded ? 0 : kMargin;
+  const std::size_t needed = kMargin + request.size + request.alignment - 1 + margin_after;
+  const std::optional<Slot> slot = is_guarded ? take_guarded(size_class(needed, Pages::size_of_one()))
+                                              : take_packed(size_class(needed, kMargin), is_for_host);
+  if (!slot) return Error{"the device has run out of addresses"};
+
+  const auto end = static_cast<std::uintptr_t>(advance(slot->begin, slot->size));
+  const std::uintptr_t latest = end - margin_after - request.size;
+  const std::uintptr_t begin = latest - (latest - request.offset) % request.alignment;
+  Tenancy tenancy{*slot, std::nullopt, is_for_host};
+  if (is_guarded) {
+    tenancy.opened = Pages::around(DeviceAddress{begin - kMargin}, kMargin + request.size);
+    set_open(*tenancy.opened, is_for_host, true);
+    ++guarded_count_;
+  }
+  live_.emplace(DeviceAddress{begin}, tenancy);
+  live_bytes_ = std::min<std::uint64_t>(memory, live_bytes_ + slot->size);
+  const DeviceAddress lowest = is_guarded ? tenancy.opened->begin : slot->begin;
+  return Placement{DeviceAddress{begin}, begin - static_cast<std::uintptr_t>(lowest), end - begin - request.size};
+}
+
+void GuardedHeap::release(DeviceAddress address) {
+  const std::lock_guard guard(mutex_);
+  const auto node = live_.extract(address);
+  if (node.empty()) return;
+  const auto& [slot, opened, is_for_host] = node.mapped();
+  live_bytes_ -= std::min(live_bytes_, slot.size);
+  if (!opened) return packed_[is_for_host ? 1 : 0][slot.size].push_back(slot);
+  set_open(*opened, is_for_host, false);
+  --guarded_count_;
+  resident_[slot.size].push_back(slot);
+  resident_bytes_ += slot.size;
+  shrink_quarantine();
+}
+
+void GuardedHeap::shrink_quarantine() {
+  static const std::size_t most = std::min<std::uint64_t>(kMostResidentBytes, physical_memory_bytes() / 8);
+  for (auto largest = resident_.rbegin(); resident_bytes_ > most; ++largest) {
+    while (resident_bytes_ > most && !largest->second.empty()) {
+      const Slot slot = largest->second.front();
+      largest->second.pop_front();
+      arena_.discard({slot.begin, slot.size});
+      resident_bytes_ -= slot.size;
+      discarded_[slot.size].push_back(slot);
+    }
+  }
+}
+
+std::optional<GuardedHeap::Slot> GuardedHeap::take_guarded(std::size_t size) {
+  if (const auto slot = take_oldest(resident_[size], quarantine_length(size))) {
+    resident_bytes_ -= size;
+    return slot;
+  }
+  if (const auto slot = take_oldest(discarded_[size], quarantine_length(size))) return slot;
+  if (const auto begin = take_fresh(size)) return Slot{*begin, size};
+  return take_oldest(discarded_[size], 0);
+}
+
+std::optional<GuardedHeap::Slot> GuardedHeap::take_packed(std::size_t size, bool is_for_host) {
+  const std::size_t side = is_for_host ? 1 : 0;
+  if (const auto slot = take_oldest(packed_[side][size], quarantine_length(size))) return slot;
+  Slot& rest = packing_[side];
+  if (rest.size < size) {
+    const std::size_t chunk = align_up(size, kPackingChunk);
+    const std::optional<DeviceAddress> begin = take_fresh(chunk);
+    if (!begin) return std::nullopt;
+    rest = {*begin, chunk};
+    set_open({*begin, chunk}, is_for_host, true);
+  }
+  const Slot slot{rest.begin, size};
+  rest = {advance(rest.begin, size), rest.size - size};
+  return slot;
+}
+
+/// The gap on each side grows with the block, so that an index which is wrong by a factor still lands in it.
+std::optional<DeviceAddress> GuardedHeap::take_fresh(std::size_t size) {
+  const std::size_t gap = std::max(size, kSmallestGap) / 2;
+  const std::size_t begin = align_up(used_ + gap, Pages::size_of_one());
+  if (begin + size + gap > arena_.size()) return std::nullopt;
+  used_ = begin + size + gap;
+  return advance(arena_.base(), begin);
+}
+
+void GuardedHeap::set_open(Pages pages, bool is_for_host, bool is_open) {
+  if (set_open_) set_open_(pages, is_open);
+  if (is_for_host || !set_open_) arena_.set_open(pages, is_open);
+}
+
+}  // namespace heddle::device::isolated
