@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstring>
 #include <fstream>
 
 #include "base/compiler.hpp"
@@ -8,7 +7,7 @@
 #include "device/emu/grid.hpp"
 #include "device/gpu/compile.hpp"
 #include "device/gpu/gpu_device.hpp"
-#include "device/host_heap.hpp"
+#include "device/host_memory_device.hpp"
 #include "device/image_format.hpp"
 #include "os/loaded_code.hpp"
 
@@ -20,9 +19,6 @@ constexpr std::size_t kMaxDynamicSharedBytes = std::size_t{256} << 10;
 
 /// Enough teams to even out the load, where each further one costs a reduction.
 constexpr std::uint32_t kResidentThreadsForEachProcessor = 2048;
-
-void* pointer_to(DeviceAddress address) { return reinterpret_cast<void*>(address); }
-DeviceAddress address_of(const void* pointer) { return DeviceAddress{reinterpret_cast<std::uintptr_t>(pointer)}; }
 
 /// Kernels are compiled for this very processor, and the nodes of a cluster may share one cache.
 std::string host_features() {
@@ -53,10 +49,10 @@ struct LoadedProgram {
 
 LoadedProgram& loaded(Program program) { return *reinterpret_cast<LoadedProgram*>(program); }
 
-/// Its memory is the host's, and every operation has happened when its call returns.
-class EmuDevice final : public gpu::GpuDevice {
+/// Every operation has happened when its call returns.
+class EmuDevice final : public HostMemoryDevice<gpu::GpuDevice> {
  public:
-  explicit EmuDevice(const config::Settings& host) : GpuDevice(host.gpu, 1), host_(host) {}
+  explicit EmuDevice(const config::Settings& host) : HostMemoryDevice(host.gpu, 1), host_(host) {}
 
   Description describe() const override {
     return {.kind = "emu",
@@ -79,29 +75,6 @@ class EmuDevice final : public gpu::GpuDevice {
     const GlobalRecord* const global = find_named(record.globals, record.global_count, name);
     if (global == nullptr) return Error{format("the image has no variable '%s'", name)};
     return Global{address_of(global->address), global->size};
-  }
-
-  Result<DeviceAddress> allocate(std::size_t size, MemoryKind /*kind*/) override {
-    void* const block = heap_.allocate(size);
-    if (block == nullptr) return Error{"the system has no more memory to give"};
-    return address_of(block);
-  }
-
-  void release(DeviceAddress address, std::size_t size, MemoryKind /*kind*/) override {
-    heap_.release(pointer_to(address), size);
-  }
-
-  Status copy_to_device(Queue queue, DeviceAddress destination, const void* source, std::size_t size) override {
-    return copy_within(queue, destination, address_of(source), size);
-  }
-
-  Status copy_to_host(Queue queue, void* destination, DeviceAddress source, std::size_t size) override {
-    return copy_within(queue, address_of(destination), source, size);
-  }
-
-  Status copy_within(Queue /*queue*/, DeviceAddress destination, DeviceAddress source, std::size_t size) override {
-    std::memmove(pointer_to(destination), pointer_to(source), size);
-    return {};
   }
 
  private:
@@ -157,7 +130,6 @@ class EmuDevice final : public gpu::GpuDevice {
   Status wait(Stream& /*stream*/) override { return {}; }
 
   const config::Settings& host_;
-  HostHeap heap_;
 };
 
 }  // namespace
