@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/compiler.hpp"
 #include "base/math.hpp"
 #include "base/text.hpp"
 
@@ -13,6 +14,8 @@ namespace {
 
 using boost::context::detail::jump_fcontext;
 using boost::context::detail::make_fcontext;
+using boost::context::detail::ontop_fcontext;
+using boost::context::detail::transfer_t;
 
 /// Enough for a thread to take a lock, work and release it within one turn.
 constexpr std::int32_t kPatience = 32;
@@ -26,9 +29,13 @@ Registers& registers() { return heddle_emu_registers; }
 std::uint32_t current_lane() { return registers().thread % kWarpSize; }
 
 /// A context exists only once its fiber has left, so the one that runs next puts it away.
-void store_context(boost::context::detail::transfer_t from) {
+transfer_t store_context(transfer_t from) {
   if (from.data != nullptr) *static_cast<boost::context::detail::fcontext_t*>(from.data) = from.fctx;
+  return from;
 }
+
+/// Unlike a plain jump this ends in a return, which keeps the processor's prediction of later returns in step.
+void resume(boost::context::detail::fcontext_t target, void* save) { ontop_fcontext(target, save, store_context); }
 
 }  // namespace
 
@@ -79,7 +86,7 @@ void Team::begin_team() {
   live_threads_at_last_spin_ = idle_turns_ = 0;
 }
 
-inline std::uint32_t Team::pick_next() {
+HEDDLE_INLINE std::uint32_t Team::pick_next() {
   for (;;) {
     Warp& warp = warps_[warp_index_];
     if (warp.ready == 0 && warp.converging != 0) warp.end_convergence();
@@ -96,26 +103,23 @@ inline std::uint32_t Team::pick_next() {
   }
 }
 
-inline void Team::switch_to(std::uint32_t thread, Context* save) {
-  Context target = host_;
-  if (thread != kNoThread) {
-    Fiber& fiber = fibers_[thread];
-    Mask& started = warps_[warp_index_].started;
-    if ((started & bit(thread % kWarpSize)) == 0) {
-      fiber.stack_limit = stacks_.take();
-      if (fiber.stack_limit == nullptr) [[unlikely]] {
-        failure_ = Failure{.cause = "the process has no address space left for its stacks", .team = registers().team};
-        abandoned_ = true;
-        if (save == &host_) return;
-        abandon();
-      }
-      fiber.context = make_fcontext(Stacks::top(fiber.stack_limit), kMaxStackBytes, start_fiber);
-    }
-    target = fiber.context;
-    registers().thread = thread;
-    registers().stack_limit = fiber.stack_limit;
+HEDDLE_INLINE void Team::switch_to(std::uint32_t thread, Context* save) {
+  if (thread == kNoThread) return resume(host_, static_cast<void*>(save));
+  registers().thread = thread;
+  if ((warps_[warp_index_].started & bit(thread % kWarpSize)) == 0) return start_on_new_stack(save);
+  registers().stack_limit = fibers_[thread].stack_limit;
+  resume(fibers_[thread].context, static_cast<void*>(save));
+}
+
+void Team::start_on_new_stack(Context* save) {
+  std::byte* const limit = registers().stack_limit = stacks_.take();
+  if (limit == nullptr) {
+    failure_ = Failure{.cause = "the process has no address space left for its stacks", .team = registers().team};
+    abandoned_ = true;
+    if (save != &host_) abandon();
+    return;
   }
-  store_context(jump_fcontext(target, static_cast<void*>(save)));
+  jump_fcontext(make_fcontext(Stacks::top(limit), kMaxStackBytes, start_fiber), static_cast<void*>(save));
 }
 
 void Team::start_fiber(Transfer from) {
@@ -152,12 +156,12 @@ void Team::run_threads() {
   }
 }
 
-inline void Team::wait() {
+HEDDLE_INLINE void Team::wait() {
   idle_turns_ = 0;
   take_turns();
 }
 
-inline void Team::take_turns() {
+HEDDLE_INLINE void Team::take_turns() {
   const std::uint32_t self = registers().thread;
   const std::uint32_t next = pick_next();
   if (next != self) switch_to(next, &fibers_[self].context);
@@ -199,7 +203,7 @@ void Team::exit_thread() {
 
 void Team::abandon() {
   abandoned_ = true;
-  jump_fcontext(host_, nullptr);
+  resume(host_, nullptr);
   __builtin_unreachable();
 }
 

@@ -94,6 +94,7 @@ class Team {
   std::uint32_t pick_next();
   /// Leaves the running thread's context in `*save`. With `kNoThread`, goes back to `run`.
   void switch_to(std::uint32_t thread, Context* save);
+  void start_on_new_stack(Context* save);
   void take_turns();
   void wait();
   void retire();

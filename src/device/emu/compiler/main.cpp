@@ -77,7 +77,7 @@ Result<std::string> compile(llvm::Module& module) {
       rewrite_for_host(module, llvm::Triple(LLVM_HOST_TRIPLE), *llvm::unwrap(LLVMCreateTargetDataLayout(machine)));
   if (!rewritten) return rewritten.error();
   if (llvm::verifyModule(module, &llvm::errs())) fail("the code is not valid once rewritten for the host");
-  run_passes(module, "default<O2>", machine);
+  run_passes(module, "default<O3>", machine);
   guard_stacks(module);
 
   const std::string object = format("/proc/self/fd/%d", memfd_create("kernels.o", 0));

@@ -10,11 +10,11 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Pass.h>
 #include <llvm/Transforms/IPO/ExpandVariadics.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "base/text.hpp"
 #include "device/emu/compiler/instructions.hpp"
+#include "device/emu/compiler/thread_loop.hpp"
 #include "device/emu/compiler/waiting.hpp"
 
 namespace heddle::device::emu {
@@ -46,69 +46,6 @@ llvm::SmallVector<GlobalVariable*> take_exported_variables(Module& module) {
     exported.push_back(&variable);
   }
   return exported;
-}
-
-struct Entry {
-  Function* function;
-  Value* thread;
-  std::uint64_t parameters;
-};
-
-/// Replaces a kernel with a `KernelEntry` that holds its body in a loop over threads.
-Result<Entry> loop_over_threads(Function& kernel) {
-  llvm::LLVMContext& context = kernel.getContext();
-  Emitter emit(context);
-  auto* const type =
-      llvm::FunctionType::get(emit.getVoidTy(), {emit.getPtrTy(), emit.getInt32Ty(), emit.getInt32Ty()}, false);
-  Function* const entry = Function::Create(type, Function::InternalLinkage, "", kernel.getParent());
-  entry->takeName(&kernel);
-  entry->addFnAttrs(llvm::AttrBuilder(context, kernel.getAttributes().getFnAttrs()));
-  entry->setSubprogram(kernel.getSubprogram());
-
-  llvm::BasicBlock* const start = llvm::BasicBlock::Create(context, "start", entry);
-  llvm::BasicBlock* const loop = llvm::BasicBlock::Create(context, "thread", entry);
-  llvm::BasicBlock* const body = &kernel.getEntryBlock();
-  for (Instruction& instruction : llvm::make_early_inc_range(*body)) {
-    auto* const variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
-    if (variable != nullptr && variable->isStaticAlloca()) variable->moveBefore(*start, start->end());
-  }
-  entry->splice(entry->end(), &kernel);
-
-  emit.SetInsertPoint(start);
-  for (llvm::Argument& parameter : kernel.args()) {
-    if (parameter.hasByValAttr() || kernel.getDataLayout().getTypeAllocSize(parameter.getType()) > sizeof(void*)) {
-      return Error{format("kernel '%s' has a parameter that is wider than a pointer", entry->getName().str().c_str())};
-    }
-    Value* const slot = emit.CreateConstGEP1_32(emit.getPtrTy(), entry->getArg(0), parameter.getArgNo());
-    parameter.replaceAllUsesWith(emit.CreateLoad(parameter.getType(), slot));
-  }
-  emit.CreateBr(loop);
-
-  emit.SetInsertPoint(loop);
-  llvm::PHINode* const thread = emit.CreatePHI(emit.getInt32Ty(), 2);
-  emit.CreateStore(thread, emit.register_address(offsetof(Registers, thread)));
-  Value* const stack = emit.CreateStackSave();
-  emit.CreateBr(body);
-
-  llvm::BasicBlock* const latch = llvm::BasicBlock::Create(context, "next", entry);
-  for (llvm::BasicBlock& block : *entry) {
-    if (llvm::isa_and_present<llvm::ReturnInst>(block.getTerminator())) {
-      llvm::ReplaceInstWithInst(block.getTerminator(), llvm::BranchInst::Create(latch));
-    }
-  }
-  llvm::BasicBlock* const done = llvm::BasicBlock::Create(context, "done", entry);
-  emit.SetInsertPoint(latch);
-  emit.CreateStackRestore(stack);
-  Value* const next = emit.CreateAdd(thread, emit.getInt32(1), "", true, true);
-  emit.CreateCondBr(emit.CreateICmpEQ(next, entry->getArg(2)), done, loop);
-  thread->addIncoming(entry->getArg(1), start);
-  thread->addIncoming(next, latch);
-  Emitter(done).CreateRetVoid();
-
-  const std::uint64_t parameters = kernel.arg_size();
-  kernel.replaceAllUsesWith(llvm::ConstantPointerNull::get(kernel.getType()));
-  kernel.eraseFromParent();
-  return Entry{.function = entry, .thread = thread, .parameters = parameters};
 }
 
 /// Gives each shared variable an offset in the team's memory, and returns where the dynamic part starts.
@@ -336,7 +273,11 @@ Status rewrite_for_host(Module& module, const llvm::Triple& host, const llvm::Da
   if (!shared_bytes) return shared_bytes.error();
 
   const auto blocking = functions_that_may_block(module);
-  for (const Entry& entry : entries) records.add_kernel(entry, blocking.contains(entry.function));
+  for (const Entry& entry : entries) {
+    const bool may_block = blocking.contains(entry.function);
+    if (!may_block) hoist_uniform_arithmetic(entry);
+    records.add_kernel(entry, may_block);
+  }
   GlobalVariable* const program = records.finish(*shared_bytes);
   Status resolved = resolve_names(module);
   program->setName(kProgramSymbol);
