@@ -2,8 +2,8 @@
 // RUN: %emu-cc -O2 -g %s -o %t.2
 // RUN: %emu-cc -O0 -g %s -o %t.0
 // DEFINE: %{case} =
-// DEFINE: %{check} = for t in %t.0 %t.2; do { ! %run $t %{case}; } 2>&1 | FileCheck %s --check-prefix=%{case} || exit;
-// done
+// DEFINE: %{fails} = 2>&1 | FileCheck %s --check-prefix=%{case}
+// DEFINE: %{check} = { ! %run %t.0 %{case}; } %{fails} && { ! %run %t.2 %{case}; } %{fails}
 #include <assert.h>
 #include <omp.h>
 #include <string.h>

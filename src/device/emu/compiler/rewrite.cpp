@@ -10,7 +10,6 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Pass.h>
 #include <llvm/Transforms/IPO/ExpandVariadics.h>
-#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "base/text.hpp"
 #include "device/emu/compiler/instructions.hpp"
@@ -32,11 +31,13 @@ bool is_kernel(const Function& function) { return function.getCallingConv() == l
 
 /// The variables that the host may ask for by name.
 llvm::SmallVector<GlobalVariable*> take_exported_variables(Module& module) {
-  llvm::SmallPtrSet<const Constant*, 16> used;
-  llvm::removeFromUsedLists(module, [&](Constant* value) {
-    used.insert(value);
-    return true;
-  });
+  llvm::SmallPtrSet<const Value*, 16> used;
+  for (GlobalVariable& list : llvm::make_early_inc_range(module.globals())) {
+    // Flang leaves several of these lists, with numbers after their names.
+    if (!list.getName().starts_with("llvm.used") && !list.getName().starts_with("llvm.compiler.used")) continue;
+    for (const Value* entry : list.getInitializer()->operands()) used.insert(entry->stripPointerCasts());
+    list.eraseFromParent();
+  }
   llvm::SmallVector<GlobalVariable*> exported;
   for (GlobalVariable& variable : module.globals()) {
     if (variable.isDeclaration() || variable.getAddressSpace() == kSharedSpace || variable.hasAppendingLinkage())
