@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/text.hpp"
 #include "heddle/subcommand.hpp"
 
 namespace heddle::command {
@@ -11,24 +12,41 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-/// Moves the operands out of `words`, which starts with the subcommand's name. They belong to another program, so the
-/// parser, which gives a meaning to words such as "++" and "[a,b]", must not see them.
+bool takes_value(const Subcommand& subcommand, std::string_view word) {
+  return std::ranges::any_of(subcommand.options, [&](const Option& option) {
+    return !option.value.empty() && std::ranges::count(split(option.name, ','), word) != 0;
+  });
+}
+
+/// Moves the operands out of `words`, which starts with the subcommand's name. The parser must not see them, as it
+/// gives a meaning to words such as "++" and "[a,b]".
 Words take_operands(const Subcommand& subcommand, Words& words) {
   if (subcommand.operands == Operands::kNone) return {};
-  const bool has_options = subcommand.operands == Operands::kProgram;
-  auto end_of_options = words.begin() + 1;
-  while (has_options && end_of_options != words.end() && end_of_options->starts_with('-') && *end_of_options != "--") {
-    const auto option = std::ranges::find(subcommand.options, *end_of_options++, &Option::name);
-    if (option != subcommand.options.end() && !option->value.empty() && end_of_options != words.end()) ++end_of_options;
+  Words options = {words.front()};
+  Words operands;
+  bool options_may_follow = subcommand.operands != Operands::kVerbatim;
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    if (!options_may_follow || !word->starts_with('-')) {
+      operands.push_back(*word);
+      if (subcommand.operands == Operands::kProgram) options_may_follow = false;
+    } else if (*word == "--") {
+      options_may_follow = false;
+    } else {
+      options.push_back(*word);
+      if (takes_value(subcommand, *word) && word + 1 != words.end()) options.push_back(*++word);
+    }
   }
-  const bool has_separator = has_options && end_of_options != words.end() && *end_of_options == "--";
-  Words operands(end_of_options + (has_separator ? 1 : 0), words.end());
-  words.erase(end_of_options, words.end());
+  words = std::move(options);
   return operands;
 }
 
+bool needs_operands(const Subcommand& subcommand) {
+  return subcommand.operands == Operands::kProgram || subcommand.operands == Operands::kFiles;
+}
+
 std::string usage_of(const Subcommand& subcommand) {
-  return "heddle " + subcommand.name + " [OPTIONS] -- PROGRAM [ARGUMENTS...]";
+  const char* operands = subcommand.operands == Operands::kFiles ? "FILE..." : "-- PROGRAM [ARGUMENTS...]";
+  return "heddle " + subcommand.name + " [OPTIONS] " + operands;
 }
 
 class HelpFormatter : public CLI::Formatter {
@@ -42,9 +60,7 @@ class HelpFormatter : public CLI::Formatter {
 
 void declare(CLI::App& app, const Subcommand& subcommand, Invocation& invocation) {
   CLI::App* parser = app.add_subcommand(subcommand.name, subcommand.summary);
-  if (subcommand.operands == Operands::kProgram) {
-    parser->formatter(std::make_shared<HelpFormatter>(usage_of(subcommand)));
-  }
+  if (needs_operands(subcommand)) parser->formatter(std::make_shared<HelpFormatter>(usage_of(subcommand)));
   for (const Option& option : subcommand.options) {
     const auto accept = [&](const std::string& value) {
       invocation.options[option.name] = value;
@@ -88,8 +104,9 @@ int dispatch(Words words) {
                   std::string(error.what()) + "\n  hint: see 'heddle " + (known ? chosen->name + " " : "") + "--help'");
   }
   if (!known) throw Failure(kBadUsage, "the subcommand must come first\n  hint: see 'heddle --help'");
-  if (chosen->operands == Operands::kProgram && invocation.operands.empty()) {
-    throw Failure(kBadUsage, "no program was given\n  usage: " + usage_of(*chosen));
+  if (needs_operands(*chosen) && invocation.operands.empty()) {
+    const std::string what = chosen->operands == Operands::kFiles ? "file" : "program";
+    throw Failure(kBadUsage, "no " + what + " was given\n  usage: " + usage_of(*chosen));
   }
   return chosen->run(invocation);
 }

@@ -22,7 +22,7 @@ class Failure : public std::runtime_error {
 };
 
 struct Option {
-  std::string name;   ///< With its dashes: "--device".
+  std::string name;   ///< With its dashes: "--device", or "-o,--output" for two names.
   std::string value;  ///< What the help calls its value. Empty for a flag, whose value is "1" when given.
   std::string help;
   std::string variable;              ///< If not empty, the option sets this environment variable.
@@ -33,6 +33,7 @@ struct Option {
 enum class Operands {
   kNone,
   kProgram,   ///< A program and its arguments, after "--" or from the first word that is not an option.
+  kFiles,     ///< One or more, with options before or after them.
   kVerbatim,  ///< Every word after the subcommand's name, "--help" too, unparsed.
 };
 
