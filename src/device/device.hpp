@@ -53,6 +53,7 @@ struct Launch {
   std::uint32_t thread_limit = 0;
   std::uint64_t trip_count = 0;  ///< Of the kernel's outermost loop.
   std::uint32_t dynamic_shared_bytes = 0;
+  std::uint32_t* granted_teams = nullptr;  ///< If not null, a device that knows how many teams it starts says so here.
 };
 
 struct Description {

@@ -6,6 +6,7 @@
 #include "base/compiler.hpp"
 #include "offload/info.hpp"
 #include "offload/mapping_errors.hpp"
+#include "offload/observed.hpp"
 #include "offload/wrapper.hpp"
 
 namespace heddle::offload {
@@ -132,7 +133,12 @@ void Construct::create_missing() {
     }
   }
   for (const MapItem* item : missing_) {
-    if (item->mapping->block.size == 0) allocate(*item->mapping, *item);
+    Mapping& mapping = *item->mapping;
+    if (mapping.block.size != 0) continue;
+    observe_allocation(device_.number, to_pointer(mapping.range.begin), mapping.range.size(), [&] {
+      allocate(mapping, *item);
+      return mapping.device;
+    });
   }
   // Pointers may lie in the new mappings or point into them, and `exit` will see the same as this second look.
   for (MapItem& item : items_) {
@@ -312,7 +318,7 @@ void Construct::erase(Mapping& mapping) {
            describe(site_).c_str());
   }
   if (device_.wrapper != nullptr) device_.wrapper->unmapped(mapping);
-  released_.push_back(mapping.block);
+  released_.push_back({mapping.block, mapping.device});
   table_.erase(mapping);
 }
 
@@ -328,8 +334,10 @@ void Construct::settle() {
 }
 
 void Construct::release_blocks() {
-  for (const DeviceBlock& block : released_)
-    device_.device.release(block.address, block.size, device::MemoryKind::kDevice);
+  for (const Released& each : released_) {
+    observe_release(device_.number, each.data,
+                    [&] { device_.device.release(each.block.address, each.block.size, device::MemoryKind::kDevice); });
+  }
 }
 
 }  // namespace heddle::offload

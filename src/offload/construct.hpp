@@ -58,6 +58,11 @@ class Construct {
     std::uint64_t unit() const { return holds ? Mapping::kHold : Mapping::kReference; }
   };
 
+  struct Released {
+    DeviceBlock block;
+    DeviceAddress data;  ///< Where in the block the mapping was.
+  };
+
   Outcome survey(Step step, Access access);
   Outcome survey_item(Step step, MapItem& item);
   Outcome handle_partial_overlap(Step step, MapItem& item);
@@ -88,7 +93,7 @@ class Construct {
   SmallVector<MapItem*, 16> missing_;
   SmallVector<Use, 32> uses_;
   SmallVector<Mapping*, 16> busy_;
-  SmallVector<DeviceBlock, 16> released_;
+  SmallVector<Released, 16> released_;
   CopyPlan to_device_;
   CopyPlan to_host_;
 };

@@ -62,7 +62,11 @@ void PrivateCopies::make(std::span<MapItem> items, Stream& stream) {
   }
 
   size = std::max<std::size_t>(size + alignment - kCacheLine, 1);
-  const Result<DeviceAddress> block = device_.device.allocate(size, device::MemoryKind::kDevice);
+  Result<DeviceAddress> block = DeviceAddress::kNull;
+  observe_allocation(device_.number, nullptr, size, [&] {
+    block = device_.device.allocate(size, device::MemoryKind::kDevice);
+    return block ? *block : DeviceAddress::kNull;
+  });
   if (!block) {
     os::fatal("%s is out of memory for %s of private variables, the last being %s: %s%s", describe(device_).c_str(),
               describe_size(size).c_str(), describe(*placements.back().item).c_str(), block.error().message.c_str(),

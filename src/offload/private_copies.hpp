@@ -5,6 +5,7 @@
 
 #include "offload/map_item.hpp"
 #include "offload/mapping_table.hpp"
+#include "offload/observed.hpp"
 #include "offload/stream.hpp"
 
 namespace heddle::offload {
@@ -20,7 +21,9 @@ class PrivateCopies {
   PrivateCopies(const PrivateCopies&) = delete;
   PrivateCopies& operator=(const PrivateCopies&) = delete;
   ~PrivateCopies() {
-    if (block_.size != 0) device_.device.release(block_.address, block_.size, device::MemoryKind::kDevice);
+    if (block_.size == 0) return;
+    observe_release(device_.number, block_.address,
+                    [&] { device_.device.release(block_.address, block_.size, device::MemoryKind::kDevice); });
   }
 
  private:

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "core/fork_safety.hpp"
+#include "events/target.hpp"
 #include "offload/info.hpp"
 #include "os/loaded_code.hpp"
 #include "os/report.hpp"
@@ -22,6 +23,11 @@ bool may_refer_to(const MapItem& item, HostRange globals) {
 
 /// Kernels reach a `link` variable, and under unified memory any variable, through such a pointer.
 bool is_reference(const Symbol& variable) { return std::string_view(variable.name).ends_with("_decl_tgt_ref_ptr"); }
+
+void announce_image(events::Edge edge, int device, device::Program program, std::span<const std::byte> bytes) {
+  if (events::TargetListener* listener = events::target_listener())
+    listener->image(edge, device, static_cast<std::uintptr_t>(program), bytes);
+}
 
 }  // namespace
 
@@ -57,7 +63,9 @@ void Programs::remove(const Library& library) {
     static_cast<void>(data_.disassociate(address, Mapping::Owner::kImage));
   const auto extent = os::extent_of_object_at(library.identity);
   data_.forget_text_in(HostRange::of(host_address(extent.data()), extent.size()));
-  if (module.program) device_.device.unload(*module.program);
+  if (!module.program) return;
+  announce_image(events::Edge::kEnd, device_.number, *module.program, {});
+  device_.device.unload(*module.program);
 }
 
 void Programs::stop_awaiting(Module& module) {
@@ -107,11 +115,13 @@ device::Program Programs::load(Module& module, Site site) {
   const std::lock_guard guard(module.loading);
   if (module.program) return *module.program;
   const Library& library = *module.library;
-  const Result<device::Program> program = device_.device.load(choose_image(library, site), device_.number);
+  const device::Image& image = choose_image(library, site);
+  const Result<device::Program> program = device_.device.load(image, device_.number);
   if (!program) {
     os::fatal("cannot load the device code of %s on %s: %s%s", os::name_of_object_at(library.identity).c_str(),
               describe(device_).c_str(), program.error().message.c_str(), explain(site, "", nullptr).c_str());
   }
+  announce_image(events::Edge::kBegin, device_.number, *program, image.bytes);
   map_globals(module, *program, site);
   module.program = *program;
   const std::lock_guard writer(lock_);

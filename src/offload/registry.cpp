@@ -63,7 +63,8 @@ Status try_on(device::Device& device, DeviceKind kind, const Library& library) {
 }
 
 bool is_adopted(const device::Device* device) {
-  return std::ranges::any_of(open_targets(), [&](const Target* target) { return unwrapped[target->number()] == device; });
+  return std::ranges::any_of(open_targets(),
+                             [&](const Target* target) { return unwrapped[target->number()] == device; });
 }
 
 void adopt(device::Device& device, const Library& library) {
@@ -143,6 +144,8 @@ std::optional<DeviceKind> try_to_place_all() {
 }
 
 HEDDLE_COLD void place_all() {
+  // A tool starts with the first thread, and must hear of all that happens on devices.
+  core::Thread::current();
   start_info();
   // Outside the lock, as it is the loader's work.
   load_wrapping_module();
@@ -191,8 +194,10 @@ int device_count() {
   // Acquire: pairs with the release in `try_to_place_all`.
   if (has_unplaced.load(std::memory_order_acquire)) [[unlikely]]
     place_all();
-  return static_cast<int>(open_targets().size());
+  return open_device_count();
 }
+
+int open_device_count() { return static_cast<int>(open_targets().size()); }
 
 std::optional<Target*> find_target(int number, const char* routine) {
   const int count = device_count();

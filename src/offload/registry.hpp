@@ -19,6 +19,8 @@ void add_library(Library library);
 void remove_library(const void* identity);
 
 int device_count();
+/// Opens none, and is safe in a signal handler.
+int open_device_count();
 
 /// For a routine's device number: the target, null for the host, and nothing if there is no such device.
 std::optional<Target*> find_target(int number, const char* routine);

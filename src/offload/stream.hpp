@@ -5,6 +5,8 @@
 
 #include "base/compiler.hpp"
 #include "device/device.hpp"
+#include "events/target.hpp"
+#include "offload/address.hpp"
 #include "offload/source.hpp"
 
 namespace heddle::offload {
@@ -34,16 +36,25 @@ class Stream {
   int device_number() const { return device_.number; }
 
   void copy_to_device(device::DeviceAddress destination, const void* source, std::size_t size) {
-    check(device_.device.copy_to_device(queue(), destination, source, size), "copy to");
+    copy({source}, on_device(destination), size,
+         [&] { check(device_.device.copy_to_device(queue(), destination, source, size), "copy to"); });
   }
   /// `destination` holds the data only after `finish`.
   void copy_to_host(void* destination, device::DeviceAddress source, std::size_t size) {
-    check(device_.device.copy_to_host(queue(), destination, source, size), "copy from");
+    copy(on_device(source), {destination}, size,
+         [&] { check(device_.device.copy_to_host(queue(), destination, source, size), "copy from"); });
   }
   void copy_within(device::DeviceAddress destination, device::DeviceAddress source, std::size_t size) {
-    check(device_.device.copy_within(queue(), destination, source, size), "copy within");
+    copy(on_device(source), on_device(destination), size,
+         [&] { check(device_.device.copy_within(queue(), destination, source, size), "copy within"); });
   }
-  void launch(const device::Launch& launch) { check(device_.device.launch(queue(), launch), "run a kernel on"); }
+  void launch(device::Launch launch) {
+    events::observe(events::KernelLaunch{launch.teams}, [&](events::KernelLaunch* observed) {
+      if (observed != nullptr) launch.granted_teams = &observed->granted_teams;
+      check(device_.device.launch(queue(), launch), "run a kernel on");
+      if (observed != nullptr) finish();
+    });
+  }
 
   /// From now on the program may put work of its own on this stream.
   device::NativeHandles native_handles() { return device_.device.native_handles(queue()); }
@@ -59,6 +70,17 @@ class Stream {
   }
 
  private:
+  events::Storage on_device(device::DeviceAddress address) const { return {to_pointer(address), device_.number}; }
+
+  /// A tool hears of an operation's end only when the device has finished it.
+  HEDDLE_INLINE void copy(events::Storage source, events::Storage destination, std::size_t size, const auto& start) {
+    const events::DataOperation operation{events::DataOperation::Kind::kCopy, source, destination, size};
+    events::observe(operation, [&](const events::DataOperation* observed) {
+      start();
+      if (observed != nullptr) finish();
+    });
+  }
+
   device::Queue queue() {
     if (!queue_) {
       const Result<device::Queue> opened = device_.device.open_queue();

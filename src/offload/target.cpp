@@ -3,6 +3,7 @@
 #include "base/small_vector.hpp"
 #include "base/text.hpp"
 #include "config/settings.hpp"
+#include "events/target.hpp"
 #include "offload/info.hpp"
 #include "offload/private_copies.hpp"
 #include "offload/wrapping.hpp"
@@ -25,6 +26,20 @@ HEDDLE_COLD void report_launch(int device_number, const char* name, const device
   const auto choice = [](std::uint32_t count) { return count == 0 ? std::string("any") : with_commas(count); };
   inform(device_number, "launching %s: teams %s, thread limit %s, iterations %s", name, choice(launch.teams).c_str(),
          choice(launch.thread_limit).c_str(), with_commas(launch.trip_count).c_str());
+}
+
+/// While the items are mapped.
+HEDDLE_COLD void announce_maps(events::TargetListener& listener, DataEnvironment& data,
+                               std::span<const MapItem> items) {
+  SmallVector<events::MappedItem, 16> mapped;
+  for (const MapItem& item : items) {
+    if (item.has(MapFlags::kByValue | MapFlags::kPrivate | MapFlags::kAttach)) continue;
+    const DeviceAddress unmapped = data.shares_host_memory() ? untranslated(item.begin) : DeviceAddress::kNull;
+    mapped.push_back({to_pointer(item.begin), to_pointer(data.find(item.begin).value_or(unmapped)), item.size,
+                      item.has(MapFlags::kTo), item.has(MapFlags::kFrom), item.has(MapFlags::kDelete),
+                      item.has(MapFlags::kImplicit)});
+  }
+  listener.mapped(mapped);
 }
 
 }  // namespace
@@ -68,7 +83,10 @@ void Target::apply(Step step, const char* action, std::span<MapItem> items, Site
                                                                : Activity::Kind::kUpdate;
   const ActivityScope activity(device_, {kind, site, items});
   Stream stream(device_, site);
+  events::TargetListener* const listener = events::target_listener();
+  if (listener != nullptr && kind == Activity::Kind::kExitData) announce_maps(*listener, data_, items);
   require((data_.*step)(items, stream));
+  if (listener != nullptr && kind == Activity::Kind::kEnterData) announce_maps(*listener, data_, items);
   if (wants(Info::kTable)) data_.print_table();
 }
 
@@ -78,6 +96,7 @@ void Target::run(const Region& region, std::span<MapItem> items, Site site) {
   const ActivityScope activity(device_, {Activity::Kind::kRegion, site, items, kernel.name});
   Stream stream(device_, site);
   require(data_.enter(items, stream));
+  if (events::TargetListener* listener = events::target_listener()) announce_maps(*listener, data_, items);
   const PrivateCopies private_copies(device_, items, stream);
 
   SmallVector<void*, 64> arguments;

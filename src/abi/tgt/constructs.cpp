@@ -8,11 +8,13 @@
 #include "abi/tgt/clause_items.hpp"
 #include "abi/tgt/construct_target.hpp"
 #include "base/compiler.hpp"
+#include "events/target.hpp"
 #include "offload/registry.hpp"
 #include "os/report.hpp"
 
 using namespace heddle;
 using namespace heddle::abi;
+using events::TargetWork;
 using kmpc::Location;
 using offload::MapFlags;
 using offload::MapItem;
@@ -104,9 +106,10 @@ class StridedUpdate {
   SmallVector<MapItem, kBatch> batch_;
 };
 
-void enter_data(const Location* location, std::int64_t device, const ClauseArrays& arrays) {
+void enter_data(const Location* location, std::int64_t device, const ClauseArrays& arrays, CodeAddress caller) {
   Target* target = target_for(device, location);
   if (target == nullptr) return;
+  const events::TargetScope scope(TargetWork::kEnterData, target->number(), caller);
   ClauseItems clauses;
   clauses.add_all(arrays);
   target->enter_data(clauses.items(), site_of(location));
@@ -119,17 +122,19 @@ void enter_data(const Location* location, std::int64_t device, const ClauseArray
   }
 }
 
-void exit_data(const Location* location, std::int64_t device, const ClauseArrays& arrays) {
+void exit_data(const Location* location, std::int64_t device, const ClauseArrays& arrays, CodeAddress caller) {
   Target* target = target_for(device, location);
   if (target == nullptr) return;
+  const events::TargetScope scope(TargetWork::kExitData, target->number(), caller);
   ClauseItems clauses;
   clauses.add_all(arrays);
   target->exit_data(clauses.items(), site_of(location));
 }
 
-void update_data(const Location* location, std::int64_t device, const ClauseArrays& arrays) {
+void update_data(const Location* location, std::int64_t device, const ClauseArrays& arrays, CodeAddress caller) {
   Target* target = target_for(device, location);
   if (target == nullptr) return;
+  const events::TargetScope scope(TargetWork::kUpdate, target->number(), caller);
   ClauseItems clauses;
   for (std::uint32_t index = 0; index < arrays.count; ++index) {
     if ((arrays.types[index] & StridedDimension::kTypeBit) == 0) {
@@ -149,6 +154,7 @@ HEDDLE_EXPORT int __tgt_target_kernel(const Location* location, std::int64_t dev
                                       std::int32_t /*thread_limit*/, void* kernel, const KernelArguments* arguments) {
   Target* target = target_for(device, location);
   if (target == nullptr) return ~0;
+  const events::TargetScope scope(TargetWork::kRegion, target->number(), HEDDLE_CALLER);
   const KernelArguments& given = *arguments;
   if (given.version != KernelArguments::kVersion || (given.teams[1] | given.thread_limit[1]) != 0)
     check_unusual(given, site_of(location));
@@ -168,21 +174,21 @@ HEDDLE_EXPORT void __tgt_target_data_begin_mapper(const Location* location, std:
                                                   void** bases, void** begins, const std::int64_t* sizes,
                                                   const std::int64_t* types, const char* const* names,
                                                   const Mapper* mappers) {
-  enter_data(location, device, {count, bases, begins, sizes, types, names, mappers});
+  enter_data(location, device, {count, bases, begins, sizes, types, names, mappers}, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT void __tgt_target_data_end_mapper(const Location* location, std::int64_t device, std::uint32_t count,
                                                 void** bases, void** begins, const std::int64_t* sizes,
                                                 const std::int64_t* types, const char* const* names,
                                                 const Mapper* mappers) {
-  exit_data(location, device, {count, bases, begins, sizes, types, names, mappers});
+  exit_data(location, device, {count, bases, begins, sizes, types, names, mappers}, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT void __tgt_target_data_update_mapper(const Location* location, std::int64_t device, std::uint32_t count,
                                                    void** bases, void** begins, const std::int64_t* sizes,
                                                    const std::int64_t* types, const char* const* names,
                                                    const Mapper* mappers) {
-  update_data(location, device, {count, bases, begins, sizes, types, names, mappers});
+  update_data(location, device, {count, bases, begins, sizes, types, names, mappers}, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT std::int64_t __tgt_mapper_num_components(const ClauseItems* clauses) {

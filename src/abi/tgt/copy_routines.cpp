@@ -13,6 +13,7 @@
 #include "abi/kmpc/task.hpp"
 #include "abi/tgt/target_task.hpp"
 #include "base/compiler.hpp"
+#include "events/target.hpp"
 #include "offload/explicit_copies.hpp"
 #include "offload/registry.hpp"
 
@@ -23,7 +24,12 @@ using std::size_t;
 namespace {
 
 struct Now {
-  void operator()(const auto& work) const { work(); }
+  void operator()(const auto& work) const {
+    const events::TargetScope scope(caller);
+    work();
+  }
+
+  CodeAddress caller;
 };
 
 /// Clang's `omp_depend_t` points to an array of dependences, whose length is in the element before it.
@@ -49,7 +55,9 @@ abi::DependenceList dependences_in(std::span<const GnuObject> objects) {
 template <typename Object>
 auto after(int count, const Object* objects, CodeAddress caller) {
   const std::span given(objects, objects != nullptr ? std::max(count, 0) : 0);
-  return [=](auto work) { abi::submit_target_task(std::move(work), dependences_in(given), caller); };
+  return [=](auto work) {
+    abi::submit_target_task([=, work = std::move(work)] { Now{caller}(work); }, dependences_in(given), caller);
+  };
 }
 
 std::optional<Place> place_of(const void* pointer, int device, const char* routine) {
@@ -102,20 +110,20 @@ void* set_bytes(auto when, void* pointer, int value, size_t size, int device) {
 
 HEDDLE_EXPORT int omp_target_memcpy(void* to, const void* from, size_t size, size_t to_offset, size_t from_offset,
                                     int to_device, int from_device) {
-  return copy_bytes(Now(), to, from, size, to_offset, from_offset, to_device, from_device);
+  return copy_bytes(Now{HEDDLE_CALLER}, to, from, size, to_offset, from_offset, to_device, from_device);
 }
 
 HEDDLE_EXPORT int omp_target_memcpy_rect(void* to, const void* from, size_t element_size, int rank,
                                          const size_t* lengths, const size_t* to_offsets, const size_t* from_offsets,
                                          const size_t* to_extents, const size_t* from_extents, int to_device,
                                          int from_device) {
-  return copy_rectangle(Now(), to, from,
+  return copy_rectangle(Now{HEDDLE_CALLER}, to, from,
                         {element_size, rank, lengths, to_offsets, from_offsets, to_extents, from_extents}, to_device,
                         from_device);
 }
 
 HEDDLE_EXPORT void* omp_target_memset(void* pointer, int value, size_t size, int device) {
-  return set_bytes(Now(), pointer, value, size, device);
+  return set_bytes(Now{HEDDLE_CALLER}, pointer, value, size, device);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `Object` is a type.

@@ -6,27 +6,44 @@
 
 #include "base/compiler.hpp"
 #include "offload/allocations.hpp"
+#include "offload/observed.hpp"
 #include "offload/registry.hpp"
 #include "os/report.hpp"
 
 using namespace heddle;
 using namespace heddle::offload;
 using device::MemoryKind;
+using events::DataOperation;
 
 namespace {
 
+int number_of(const Target* target) { return target != nullptr ? target->number() : events::kHost; }
+
 void* allocate_on(int device, std::size_t size, MemoryKind kind, Call call) {
   const std::optional<Target*> target = find_target(device, call.routine);
-  return target ? allocate(*target, size, kind, call) : nullptr;
+  if (!target) return nullptr;
+  const events::TargetScope scope(call.caller);
+  void* pointer = nullptr;
+  observe_allocation(number_of(*target), nullptr, size, [&] {
+    pointer = allocate(*target, size, kind, call);
+    return device_address(pointer);
+  });
+  return pointer;
 }
 
 void release_on(int device, void* pointer, MemoryKind kind, Call call) {
-  if (pointer != nullptr) release(require_target(device, call.routine), pointer, kind, call);
+  if (pointer == nullptr) return;
+  Target* target = require_target(device, call.routine);
+  const events::TargetScope scope(call.caller);
+  observe_release(number_of(target), device_address(pointer), [&] { release(target, pointer, kind, call); });
 }
 
-int report_failure(const Status& status, const char* routine, const void* pointer) {
+int change_association(const DataOperation& operation, Call call, const auto& change) {
+  const events::TargetScope scope(call.caller);
+  Status status;
+  events::observe(operation, [&](const DataOperation*) { status = change(); });
   if (status) return 0;
-  os::warn("%s fails for %p: %s", routine, pointer, status.error().message.c_str());
+  os::warn("%s fails for %p: %s", call.routine, operation.source.address, status.error().message.c_str());
   return EINVAL;
 }
 
@@ -90,11 +107,14 @@ HEDDLE_EXPORT int omp_target_associate_ptr(const void* host, const void* on_devi
   const HostRange range = HostRange::of(host_address(host), size);
   if (target == nullptr || host == nullptr || on_device == nullptr || range.empty()) return EINVAL;
   const DeviceAddress address = device_address(on_device) + static_cast<std::ptrdiff_t>(offset);
-  return report_failure(target->data().associate(range, address, Mapping::Owner::kProgram, {}), __func__, host);
+  return change_association({DataOperation::Kind::kAssociate, {host}, {to_pointer(address), device}, size},
+                            {__func__, HEDDLE_CALLER},
+                            [&] { return target->data().associate(range, address, Mapping::Owner::kProgram, {}); });
 }
 
 HEDDLE_EXPORT int omp_target_disassociate_ptr(const void* host, int device) {
   Target* target = find_target(device, __func__).value_or(nullptr);
   if (target == nullptr) return EINVAL;
-  return report_failure(target->data().disassociate(host_address(host), Mapping::Owner::kProgram), __func__, host);
+  return change_association({DataOperation::Kind::kDisassociate, {host}, {nullptr, device}}, {__func__, HEDDLE_CALLER},
+                            [&] { return target->data().disassociate(host_address(host), Mapping::Owner::kProgram); });
 }

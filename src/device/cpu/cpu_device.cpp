@@ -36,6 +36,12 @@ void call_in_each_team(os::AnyFunction function, std::span<void* const> argument
                    {invoke, function, {&arguments}}, {});
 }
 
+/// Inside the kernel's initial task: as many as its `teams` construct will start.
+std::uint32_t teams_granted(const Launch& launch) {
+  if (launch.teams != 0) return launch.teams;
+  return core::default_team_count() != 0 ? core::default_team_count() : core::Thread::current().controls().num_threads;
+}
+
 /// Every operation has happened when its call returns, so queues are nothing.
 class CpuDevice final : public HostMemoryDevice<> {
  public:
@@ -92,6 +98,7 @@ class CpuDevice final : public HostMemoryDevice<> {
     const auto handle = static_cast<std::uintptr_t>(launch.kernel);
     const auto function = reinterpret_cast<os::AnyFunction>(handle & ~kIsCodeOfTeam);
     run_on_device(launch, [&] {
+      if (launch.granted_teams != nullptr) *launch.granted_teams = teams_granted(launch);
       if ((handle & kIsCodeOfTeam) != 0 && launch.teams != 1) return call_in_each_team(function, arguments, launch);
       os::call(function, arguments);
     });

@@ -125,6 +125,7 @@ Status GpuDevice::launch(Queue queue, const Launch& launch) {
   Stream& stream = stream_of(queue);
   const auto& kernel = *reinterpret_cast<const KernelRecord*>(launch.kernel);
   const Shape shape = choose_shape(launch, kernel.environment, kernel.function.limits);
+  if (launch.granted_teams != nullptr) *launch.granted_teams = shape.teams;
   if (kernel.environment.reduction_bytes > 0 || settings_.trace_categories != 0) {
     if (const Status status = prepare_environment(queue, kernel, shape); !status) return explain(status.error());
   }
