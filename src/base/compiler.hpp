@@ -6,7 +6,7 @@
 #define HEDDLE_EXPORT extern "C" __attribute__((visibility("default")))
 
 /// In an entry point: the address in the program that called it.
-#define HEDDLE_CALLER (::heddle::CodeAddress{__builtin_return_address(0)})
+#define HEDDLE_CALLER (::heddle::CodeAddress{__builtin_return_address(0), __builtin_dwarf_cfa()})
 
 #define HEDDLE_INLINE [[gnu::always_inline]] inline
 #define HEDDLE_COLD [[gnu::cold, gnu::noinline]]
@@ -18,9 +18,11 @@ inline constexpr std::size_t kCacheLine = 64;
 /// Processors fetch lines in pairs, so data that different threads write stays this far apart.
 inline constexpr std::size_t kFalseSharingRange = 128;
 
-/// A place in the program's code.
+/// Where the program called the runtime.
 struct CodeAddress {
   const void* pointer = nullptr;
+  /// The canonical frame address of the entry point: the stack below it is the runtime's.
+  const void* frame = nullptr;
 };
 
 }  // namespace heddle

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "base/even_split.hpp"
 #include "config/settings.hpp"
 #include "os/report.hpp"
 
@@ -11,21 +12,6 @@ namespace heddle::config {
 namespace {
 
 constinit std::atomic<bool> has_warned{false};
-
-/// Deals `items` into `groups` runs whose lengths differ by one at most, the longer ones first.
-struct EvenSplit {
-  std::uint32_t items;
-  std::uint32_t groups;
-
-  std::uint32_t first_of(std::uint32_t group) const {
-    return group * (items / groups) + std::min(group, items % groups);
-  }
-
-  std::uint32_t group_of(std::uint32_t item) const {
-    const std::uint32_t length = items / groups, longer = items % groups;
-    return item < longer * (length + 1) ? item / (length + 1) : (item - longer) / length;
-  }
-};
 
 Placement placement(std::uint32_t place, std::uint32_t first, std::uint32_t count) {
   return {static_cast<std::int16_t>(place), static_cast<std::uint16_t>(first), static_cast<std::uint16_t>(count)};

@@ -81,6 +81,11 @@ constexpr Setting kTable[] = {
     row<Number<0>>("OMP_MAX_TASK_PRIORITY", HEDDLE_FIELD(max_task_priority)),
     row<syntax::Allocator>("OMP_ALLOCATOR"),
 
+    // Tools.
+    row<Flag>("OMP_TOOL", HEDDLE_FIELD(tools_enabled)),
+    text_row("OMP_TOOL_LIBRARIES", HEDDLE_FIELD(tool_libraries)),
+    text_row("OMP_TOOL_VERBOSE_INIT", HEDDLE_FIELD(tool_log)),
+
     // Messages.
     row<Display<DisplayEnvironment::kVerbose>>("KMP_SETTINGS", HEDDLE_FIELD(display_environment)),
     row<Display<DisplayEnvironment::kStandard>>("OMP_DISPLAY_ENV", HEDDLE_FIELD(display_environment)),

@@ -50,6 +50,10 @@ struct Settings {
   WaitPolicy wait_policy = WaitPolicy::kDefault;
   std::optional<std::uint64_t> spin_ns;  ///< How long a thread waits before it sleeps. Overrides `wait_policy`.
 
+  bool tools_enabled = true;
+  std::string tool_libraries;
+  std::string tool_log;
+
   bool cancellation = false;
   std::int32_t max_task_priority = 0;
   std::uint32_t num_teams = 0;           ///< 0: unset.

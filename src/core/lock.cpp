@@ -5,6 +5,7 @@
 namespace heddle::core {
 
 using events::Exclusion;
+using events::ExclusionStep;
 
 Thread::HeldLock* NestLock::holding(Thread& thread) const {
   const std::uint32_t position = position_.load(std::memory_order_relaxed);
@@ -12,9 +13,12 @@ Thread::HeldLock* NestLock::holding(Thread& thread) const {
   return position < held.size() && held[position].lock == this ? &held[position] : nullptr;
 }
 
-std::uint32_t NestLock::enter_again(Thread& thread) {
+std::uint32_t NestLock::enter_again(Thread& thread, ExclusionStep request, CodeAddress caller) {
   Thread::HeldLock* held = holding(thread);
-  return held != nullptr && held->task == thread.task ? ++held->depth : 0;
+  if (held == nullptr || held->task != thread.task) return 0;
+  tell(request, caller);
+  tell(ExclusionStep::kAcquiredAgain, caller);
+  return ++held->depth;
 }
 
 std::uint32_t NestLock::enter_first(Thread& thread) {
@@ -23,13 +27,13 @@ std::uint32_t NestLock::enter_first(Thread& thread) {
 }
 
 void NestLock::lock(Thread& thread, CodeAddress caller) {
-  if (enter_again(thread) != 0) return;
+  if (enter_again(thread, ExclusionStep::kRequested, caller) != 0) return;
   lock_.lock(Exclusion::kNestLock, caller);
   enter_first(thread);
 }
 
 std::uint32_t NestLock::try_lock(Thread& thread, CodeAddress caller) {
-  if (const std::uint32_t depth = enter_again(thread)) return depth;
+  if (const std::uint32_t depth = enter_again(thread, ExclusionStep::kTried, caller)) return depth;
   return lock_.try_lock(Exclusion::kNestLock, caller) ? enter_first(thread) : 0;
 }
 
@@ -37,7 +41,7 @@ void NestLock::unlock(Thread& thread, CodeAddress caller) {
   Thread::HeldLock* held = holding(thread);
   if (held == nullptr)
     os::fatal("omp_unset_nest_lock: this thread does not hold the lock at %p", static_cast<void*>(this));
-  if (--held->depth > 0) return;
+  if (--held->depth > 0) return tell(ExclusionStep::kReleasedOnce, caller);
   *held = thread.nest_locks_held.back();
   held->lock->position_.store(position_.load(std::memory_order_relaxed), std::memory_order_relaxed);
   thread.nest_locks_held.pop_back();

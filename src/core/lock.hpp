@@ -15,8 +15,8 @@ class Lock {
  public:
   using Era = sync::Mutex::Era;
 
-  HEDDLE_INLINE void lock(events::Exclusion kind, CodeAddress caller, Era era = Era::kFirst) {
-    tell(events::ExclusionStep::kRequested, kind, caller);
+  HEDDLE_INLINE void lock(events::Exclusion kind, CodeAddress caller, Era era = Era::kFirst, std::uint32_t hint = 0) {
+    tell(events::ExclusionStep::kRequested, kind, caller, hint);
     mutex_.lock(era);
     tell(events::ExclusionStep::kAcquired, kind, caller);
   }
@@ -33,8 +33,9 @@ class Lock {
     tell(events::ExclusionStep::kReleased, kind, caller);
   }
 
-  HEDDLE_INLINE void tell(events::ExclusionStep step, events::Exclusion kind, CodeAddress caller) const {
-    events::emit(&events::Listener::exclusion, step, kind, this, caller);
+  HEDDLE_INLINE void tell(events::ExclusionStep step, events::Exclusion kind, CodeAddress caller,
+                          std::uint32_t hint = 0) const {
+    events::emit(&events::Listener::exclusion, step, kind, this, hint, caller);
   }
 
  private:
@@ -50,15 +51,15 @@ class NestLock {
   std::uint32_t try_lock(Thread& thread, CodeAddress caller);
   void unlock(Thread& thread, CodeAddress caller);
 
-  void tell(events::ExclusionStep step, CodeAddress caller) const {
-    lock_.tell(step, events::Exclusion::kNestLock, caller);
+  void tell(events::ExclusionStep step, CodeAddress caller, std::uint32_t hint = 0) const {
+    lock_.tell(step, events::Exclusion::kNestLock, caller, hint);
   }
 
  private:
   /// Null unless one of the thread's tasks holds the lock.
   Thread::HeldLock* holding(Thread& thread) const;
   /// The new depth, or zero if the current task does not hold the lock.
-  std::uint32_t enter_again(Thread& thread);
+  std::uint32_t enter_again(Thread& thread, events::ExclusionStep request, CodeAddress caller);
   std::uint32_t enter_first(Thread& thread);
 
   Lock lock_;
@@ -73,8 +74,9 @@ namespace detail {
 }
 
 /// `kind` is a critical section, or an atomic update that the processor cannot do itself.
-HEDDLE_INLINE void enter_critical(Thread& thread, Lock& lock, events::Exclusion kind, CodeAddress caller) {
-  lock.lock(kind, caller, detail::critical_era);
+HEDDLE_INLINE void enter_critical(Thread& thread, Lock& lock, events::Exclusion kind, CodeAddress caller,
+                                  std::uint32_t hint = 0) {
+  lock.lock(kind, caller, detail::critical_era, hint);
   ++thread.criticals_held;
 }
 

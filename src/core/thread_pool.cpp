@@ -2,14 +2,16 @@
 
 #include <pthread.h>
 
-#include <algorithm>
+#include <atomic>
 #include <ctime>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "config/settings.hpp"
 #include "core/fork_safety.hpp"
 #include "core/lock.hpp"
+#include "core/task/background.hpp"
 #include "core/team/initial.hpp"
 #include "core/team/parallel.hpp"
 #include "core/threadprivate.hpp"
@@ -35,12 +37,15 @@ struct Pool {
   /// Keeps every record reachable for leak checkers.
   std::vector<Thread*> all;
   bool has_janitor = false;
+  std::size_t thread_local_bytes = os::thread_local_bytes();
   /// Its destructor tells of the end of a thread that Heddle did not start.
   pthread_key_t exit_key;
 };
 
 constinit sync::Once pool_once;
+constinit sync::Once tool_once;
 constinit Pool* pool = nullptr;
+constinit std::atomic<std::uint32_t> living_count{0};
 
 bool has_workers(const Thread& thread) {
   for (const Team* team = thread.crewed_teams.top(); team != nullptr; team = team->next_idle) {
@@ -49,24 +54,26 @@ bool has_workers(const Thread& thread) {
   return false;
 }
 
+void dismiss_workers_of(const std::vector<Pool::Orphan>& orphans) {
+  for (const Pool::Orphan& orphan : orphans) {
+    dismiss_idle_workers(*orphan.thread);
+    return_vacant_thread(*orphan.thread);
+  }
+}
+
 void* dismiss_orphaned_workers(void* /*unused*/) {
   constexpr timespec kPatience{0, 250'000'000};
   for (bool any_left = true; any_left;) {
     nanosleep(&kPatience, nullptr);
-    std::vector<Thread*> unwanted;
+    std::vector<Pool::Orphan> unwanted;
     {
       const std::lock_guard lock(pool->mutex);
-      for (const Pool::Orphan& orphan : pool->orphans) {
-        if (orphan.seen_by_janitor) unwanted.push_back(orphan.thread);
+      for (const Pool::Orphan& orphan : std::exchange(pool->orphans, {})) {
+        (orphan.seen_by_janitor ? unwanted : pool->orphans).push_back({orphan.thread, true});
       }
-      std::erase_if(pool->orphans, [](const Pool::Orphan& orphan) { return orphan.seen_by_janitor; });
-      for (Pool::Orphan& orphan : pool->orphans) orphan.seen_by_janitor = true;
       any_left = pool->has_janitor = !pool->orphans.empty();
     }
-    for (Thread* thread : unwanted) {
-      dismiss_idle_workers(*thread);
-      return_vacant_thread(*thread);
-    }
+    dismiss_workers_of(unwanted);
   }
   return nullptr;
 }
@@ -74,8 +81,7 @@ void* dismiss_orphaned_workers(void* /*unused*/) {
 bool leave_to_janitor(Thread& thread) {
   const std::lock_guard lock(pool->mutex);
   if (!pool->has_janitor) {
-    const Result<pthread_t> janitor =
-        os::start_thread(dismiss_orphaned_workers, nullptr, config::settings().stack_size);
+    const Result<pthread_t> janitor = start_thread(dismiss_orphaned_workers, nullptr);
     if (!janitor) return false;
     pthread_detach(*janitor);
     pool->has_janitor = true;
@@ -100,6 +106,7 @@ void forget_other_threads() {
   pool->vacant.clear();
   config::restore_original_affinity();
   Thread* thread = Thread::current_if_known();
+  living_count.store(thread != nullptr ? 1 : 0, std::memory_order_relaxed);
   if (thread == nullptr || thread->criticals_held == 0) free_all_criticals();
   if (thread == nullptr) return;
   thread->bound_place = -1;
@@ -144,7 +151,12 @@ Thread& adopt(events::ThreadKind kind) {
   thread.bound_place = -1;
   occupy(thread, kind);
   pthread_setspecific(pool->exit_key, &thread);
-  begin_initial_task(thread, config::settings().initial_controls);
+  begin_initial_task(thread, config::settings().initial_controls, {});
+  // A tool may call OpenMP routines as it starts, so the task is there first. A listener hears nothing of a thread
+  // until that has begun.
+  tool_once.call([] { events::find_tool(); });
+  events::emit(&events::Listener::thread, events::Edge::kBegin, kind);
+  events::emit(&events::Listener::implicit_task, events::Edge::kBegin);
   return thread;
 }
 
@@ -153,6 +165,25 @@ Thread& adopt(events::ThreadKind kind) {
 Thread& detail::adopt_this_thread() { return adopt(events::ThreadKind::kInitial); }
 
 Thread& adopt_background_thread() { return adopt(events::ThreadKind::kBackground); }
+
+void release_background_thread(Thread& thread) {
+  pthread_setspecific(pool->exit_key, nullptr);
+  end_adopted_thread(&thread);
+}
+
+Result<pthread_t> start_thread(void* (*function)(void*), void* argument) {
+  return os::start_thread(function, argument, config::settings().stack_size + pool->thread_local_bytes);
+}
+
+std::uint32_t living_threads() { return living_count.load(std::memory_order_relaxed); }
+
+void dismiss_unattached_threads() {
+  dismiss_idle_background_threads();
+  std::unique_lock lock(pool->mutex);
+  const std::vector<Pool::Orphan> orphans = std::exchange(pool->orphans, {});
+  lock.unlock();
+  dismiss_workers_of(orphans);
+}
 
 Thread& take_vacant_thread() { return take_record(false); }
 
@@ -164,18 +195,19 @@ void return_vacant_thread(Thread& thread) {
 void occupy(Thread& thread, events::ThreadKind kind) {
   const config::Settings& settings = config::settings();
   thread.kind = kind;
-  thread.tool_data = 0;
+
   thread.can_cancel = settings.cancellation;
   thread.binds_by_level = settings.bind_by_level.size() > 1;
   thread.shows_or_sets_affinity = settings.display_affinity || config::initial_placement().place >= 0;
   detail::current_thread = &thread;
-  events::emit(&events::Listener::thread, events::Edge::kBegin, kind);
+  living_count.fetch_add(1, std::memory_order_relaxed);
 }
 
 void vacate(Thread& thread) {
   destroy_threadprivate_copies(thread);
   events::emit(&events::Listener::thread, events::Edge::kEnd, thread.kind);
   detail::current_thread = nullptr;
+  living_count.fetch_sub(1, std::memory_order_relaxed);
   if (has_workers(thread) && leave_to_janitor(thread)) return;
   dismiss_idle_workers(thread);
   return_vacant_thread(thread);

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
+#include <string_view>
 #include <type_traits>
 
 #include "base/compiler.hpp"
@@ -9,14 +11,20 @@
 /// The points at which the runtime tells a tool what it does. With no tool, each costs one predictable branch.
 namespace heddle::events {
 
-/// The base of a thread, a region or a task: something that a tool can hang its own data on.
+/// The base of a thread, a region or a task. A listener may keep its own record of it here.
 struct Subject {
-  std::uint64_t tool_data = 0;
+  void* record = nullptr;
 };
 
 enum class Edge : std::uint8_t { kBegin, kEnd };
 enum class ThreadKind : std::uint8_t { kInitial, kWorker, kBackground };
-enum class RegionKind : std::uint8_t { kParallel, kLeague };
+
+enum class RegionKind : std::uint8_t {
+  kParallel,
+  /// The program itself calls the primary thread's part.
+  kParallelCalledByProgram,
+  kLeague,
+};
 
 enum class Work : std::uint8_t {
   kStaticLoop,
@@ -35,40 +43,102 @@ enum class Wait : std::uint8_t {
   kExplicitBarrier,
   kWorkshareBarrier,
   kRegionBarrier,
+  /// Also one whose purpose the compiler does not tell.
   kInternalBarrier,
   kTaskwait,
   kTaskgroup,
-  kReduction,
+  kTaskyield,
 };
 
 enum class Exclusion : std::uint8_t { kLock, kNestLock, kCritical, kAtomic, kOrdered };
-enum class ExclusionStep : std::uint8_t { kCreated, kRequested, kTried, kAcquired, kReleased, kDestroyed };
-enum class TaskStep : std::uint8_t { kCreated, kStarted, kFinished, kFulfilled };
+
+enum class ExclusionStep : std::uint8_t {
+  kCreated,
+  kRequested,
+  kTried,
+  kAcquired,
+  kAcquiredAgain,
+  kReleasedOnce,
+  kReleased,
+  kDestroyed,
+};
+
+enum class TaskStep : std::uint8_t {
+  kStarted,
+  /// It has started, but is cancelled and does no work.
+  kDiscarded,
+  kFinished,
+  kFulfilled,
+  /// Its memory is about to go.
+  kFreed,
+};
+
 enum class Cancellable : std::uint8_t { kParallel, kLoop, kSections, kTaskgroup };
+enum class CancelStep : std::uint8_t { kActivated, kDetected };
+
+enum class DependenceKind : std::uint8_t {
+  kOut,  ///< Also `inout`.
+  kIn,
+  kInoutSet,
+  kMutexInoutSet,
+  kAllMemory,  ///< The address does not matter.
+};
+
+struct Dependence {
+  const void* address;
+  DependenceKind kind;
+};
+
+using Dependences = std::span<const Dependence>;
 
 /// Each event arrives on the thread that it is about, so a listener can ask the core for the rest.
 class Listener {
  public:
-  virtual void thread(Edge /*edge*/, ThreadKind /*kind*/) {}
-  virtual void region(Edge /*edge*/, Subject& /*region*/, RegionKind /*kind*/, CodeAddress /*caller*/) {}
-  virtual void implicit_task(Edge /*edge*/, Subject& /*task*/) {}
-  virtual void task(TaskStep /*step*/, Subject& /*task*/, CodeAddress /*caller*/) {}
-  virtual void work(Edge /*edge*/, Work /*kind*/, std::uint64_t /*count*/, CodeAddress /*caller*/) {}
-  virtual void chunk(std::uint64_t /*first_iteration*/, std::uint64_t /*count*/) {}
-  virtual void wait(Edge /*edge*/, Wait /*kind*/, CodeAddress /*caller*/) {}
-  virtual void exclusion(ExclusionStep /*step*/, Exclusion /*kind*/, const void* /*lock*/, CodeAddress /*caller*/) {}
-  virtual void cancelled(Cancellable /*construct*/, CodeAddress /*caller*/) {}
-  virtual void flush(CodeAddress /*caller*/) {}
+  virtual void thread(Edge edge, ThreadKind kind) = 0;
+  virtual void region_began(Subject& region, RegionKind kind, std::uint32_t requested_size, CodeAddress caller) = 0;
+  virtual void region_ended(Subject& region) = 0;
+  /// For the current task, which may be an initial one.
+  virtual void implicit_task(Edge edge) = 0;
+  /// The runtime function with this frame calls the current task's code; or with null, that code has returned.
+  virtual void program_code(const void* frame) = 0;
+
+  virtual void task_created(Subject& task, Dependences dependences, CodeAddress caller) = 0;
+  virtual void task(TaskStep step, Subject& task) = 0;
+  /// The current task waits as a task with these dependences would. `waiter` stands for that task.
+  virtual void dependence_wait(Edge edge, Subject& waiter, Dependences dependences, CodeAddress caller) = 0;
+  virtual void task_blocked(Subject& predecessor, Subject& successor) = 0;
+
+  virtual void work(Edge edge, Work kind, std::uint64_t count, CodeAddress caller) = 0;
+  /// The current task is given these iterations of its loop, or is one of a taskloop's.
+  virtual void chunk(std::uint64_t first_iteration, std::uint64_t count) = 0;
+  virtual void taskloop_chunk(Subject& task, std::uint64_t first_iteration, std::uint64_t count) = 0;
+  virtual void doacross(bool is_source, std::span<const std::int64_t> iteration) = 0;
+  virtual void taskgroup(Edge edge, CodeAddress caller) = 0;
+  virtual void wait(Edge edge, Wait kind, CodeAddress caller) = 0;
+  virtual void reduction(Edge edge, CodeAddress caller) = 0;
+  virtual void exclusion(ExclusionStep step, Exclusion kind, const void* lock, std::uint32_t hint,
+                         CodeAddress caller) = 0;
+  virtual void cancellation(CancelStep step, Cancellable construct, CodeAddress caller) = 0;
+  virtual void flush(CodeAddress caller) = 0;
+  /// The `error` directive.
+  virtual void error(bool is_fatal, std::string_view message, CodeAddress caller) = 0;
 
  protected:
   ~Listener() = default;
 };
 
+/// Looks for a tool, and attaches a listener for it. The layer that knows tools defines this, and the core calls it
+/// once, when the first thread has its initial task and before that thread's first event.
+void find_tool();
+
+/// Ends the tool's work, if there is one. Defined like `find_tool`.
+void stop_tool();
+
 namespace detail {
 [[gnu::visibility("hidden")]] inline constinit std::atomic<Listener*> listener{nullptr};
 }
 
-/// Call it while no region is running. The listener must outlive all threads; null detaches it.
+/// Only `find_tool` may attach a listener, which must outlive all threads. Null detaches it, at any time.
 inline void attach(Listener* listener) {
   detail::listener.store(listener, std::memory_order_release);  // Pairs with the acquire in `emit`.
 }
@@ -98,5 +168,24 @@ class WaitSpan {
   Wait kind_;
   CodeAddress caller_;
 };
+
+namespace detail {
+template <typename Function, typename... Arguments>
+[[gnu::noinline]] void call_program_with_frame(Function function, Arguments... arguments) {
+  emit(&Listener::program_code, __builtin_frame_address(0));
+  function(arguments...);
+  emit(&Listener::program_code, nullptr);
+}
+}  // namespace detail
+
+/// Calls the current task's code. A tool learns where on the stack the runtime ends and the program begins.
+template <typename Function, typename... Arguments>
+HEDDLE_INLINE void call_program(Function function, Arguments... arguments) {
+  if (attached()) {
+    detail::call_program_with_frame(function, arguments...);
+  } else {
+    function(arguments...);
+  }
+}
 
 }  // namespace heddle::events

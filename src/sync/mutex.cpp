@@ -10,15 +10,14 @@ namespace heddle::sync {
 bool Mutex::spin_for_lock(std::uint32_t held) {
   constexpr std::uint32_t kLongestGap = 64;
   constexpr int kLooks = 40;
+  constexpr int kLooksBetweenYields = 8;
   if (spin_policy.awake_ns.load(std::memory_order_relaxed) == 0) return false;
-  const bool crowded = spin_policy.crowded.load(std::memory_order_relaxed);
+
   std::uint32_t gap = 2;
   for (int look = 0; look < kLooks; ++look) {
-    if (crowded && gap == kLongestGap) {
-      yield_processor();
-    } else {
-      for (std::uint32_t pause = 0; pause < gap; ++pause) relax_processor();
-    }
+    for (std::uint32_t pause = 0; pause < gap; ++pause) relax_processor();
+    // The holder may be waiting for this processor.
+    if (gap == kLongestGap && look % kLooksBetweenYields == 0) yield_processor();
     if (word_.load(std::memory_order_relaxed) == kFree && replace(kFree, held)) return true;
     gap = std::min(gap * 2, kLongestGap);
   }

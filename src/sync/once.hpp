@@ -13,10 +13,12 @@ class Once {
  public:
   template <typename Function>
   HEDDLE_INLINE void call(Function&& function) {
-    // Acquire: pairs with the release in `call_first`.
-    if (state_.load(std::memory_order_acquire) != kDone) [[unlikely]]
+    if (!has_run()) [[unlikely]]
       call_first(function);
   }
+
+  // Acquire: pairs with the release in `call_first`.
+  bool has_run() const { return state_.load(std::memory_order_acquire) == kDone; }
 
  private:
   // Any other state is the id of the process in which a thread is running the function.

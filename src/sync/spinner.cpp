@@ -1,13 +1,14 @@
 #include "sync/spinner.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace heddle::sync {
 namespace {
 
-constexpr std::uint32_t kFewestPolls = 8;
+constexpr std::uint32_t kFewestPolls = 1;
 // A yield that finds nothing else to run returns sooner than this.
-constexpr std::uint64_t kContextSwitchNs = 2'000;
+constexpr std::uint64_t kContextSwitchNs = 1'500;
 constexpr std::uint64_t kTimeSliceNs = 500'000;
 constexpr std::uint64_t kShortestAvoidanceNs = 2'000'000;
 constexpr std::uint64_t kLongestAvoidanceNs = 500'000'000;
@@ -17,13 +18,14 @@ constexpr std::uint64_t kLongestAvoidanceNs = 500'000'000;
 constinit SpinPolicy spin_policy;
 
 bool Spinner::yield_or_give_up() {
+  if (std::exchange(history_.is_drowsy, false)) return false;
   const std::uint64_t now = now_ns();
   if (began_ == 0) began_ = now;
   if (now - began_ >= spin_policy.awake_ns.load(std::memory_order_relaxed)) return false;
   if (now < history_.avoid_yield_until) return false;
   yield_processor();
-  if (!spin_policy.crowded.load(std::memory_order_relaxed)) learn(now, now_ns());
-  polls_left_ = polls_between_yields();
+  learn(now, now_ns());
+  polls_left_ = history_.polls;
   return true;
 }
 

@@ -7,15 +7,13 @@
 
 namespace heddle::sync {
 
-/// How all threads of the process wait. These are hints, so they are read and written without ordering.
+/// How all threads of the process wait. It is a hint, so it is read and written without ordering.
 struct alignas(kFalseSharingRange) SpinPolicy {
   /// Long enough to bridge a millisecond of serial work, and short enough that an idle pool soon costs nothing.
   static constexpr std::uint64_t kDefaultAwakeNs = 2'000'000;
 
   /// How long a waiting thread stays awake before it sleeps.
   std::atomic<std::uint64_t> awake_ns{kDefaultAwakeNs};
-  /// More threads are at work than there are processors, so a spin only delays the thread that it waits for.
-  std::atomic<bool> crowded{false};
 };
 extern constinit SpinPolicy spin_policy;
 
@@ -29,6 +27,8 @@ struct SpinHistory {
   /// thread sleeps instead of yielding until this time.
   std::uint64_t avoid_yield_until = 0;
   std::uint64_t avoid_yield_for = 0;
+  /// The next wait that outlasts its first spin goes to sleep, whatever the policy says.
+  bool is_drowsy = false;
 };
 
 /// Paces the awake part of one wait: it spins, then yields between spins, then says that it is time to sleep.
@@ -46,14 +46,11 @@ class Spinner {
   }
 
   void restart() {
-    polls_left_ = polls_between_yields();
+    polls_left_ = history_.polls;
     began_ = 0;
   }
 
  private:
-  std::uint32_t polls_between_yields() const {
-    return spin_policy.crowded.load(std::memory_order_relaxed) ? 0 : history_.polls;
-  }
   bool yield_or_give_up();
   void learn(std::uint64_t yield_began, std::uint64_t yield_ended);
 

@@ -27,20 +27,20 @@ void expect_visits(int count, int times) {
   }
 }
 
-template <typename T>
-void rise_and_fall(T low, int count, int step) {
-  const T high = low + static_cast<T>(count) * step;
+template <typename T, int kStep>
+void rise_and_fall(T low, int count) {
+  const T high = low + static_cast<T>(count) * kStep;
   T last_rising = 0;
   T last_falling = 0;
 #pragma omp parallel
   {
 #pragma omp for schedule(runtime) lastprivate(last_rising) nowait
-    for (T value = low; value < high; value += step) visit(((last_rising = value) - low) / step);
+    for (T value = low; value < high; value += kStep) visit(((last_rising = value) - low) / kStep);
 #pragma omp for schedule(monotonic : runtime) lastprivate(last_falling)
-    for (T value = high; value > low; value -= step) visit((high - (last_falling = value)) / step);
+    for (T value = high; value > low; value -= kStep) visit((high - (last_falling = value)) / kStep);
   }
   expect_visits(count, 2);
-  if (count > 0) EXPECT(last_rising == high - step && last_falling == low + step);
+  if (count > 0) EXPECT(last_rising == high - kStep && last_falling == low + kStep);
 }
 
 void runtime_schedules() {
@@ -48,10 +48,12 @@ void runtime_schedules() {
     for (const int chunk : {0, 1, 7, INT_MAX}) {
       omp_set_schedule(kind, chunk);
       for (const int count : {0, 1, 5, kMost}) {
-        rise_and_fall<int>(-300, count, 1);
-        rise_and_fall<unsigned>(UINT_MAX - 5000, count, 3);
-        rise_and_fall<long>(LONG_MIN + 5, count, 1000003);
-        rise_and_fall<unsigned long long>(ULLONG_MAX - 5000, count, 2);
+        rise_and_fall<int, 1>(-300, count);
+#ifdef __clang__  // GCC gives its runtime a rising step for such a loop when it falls.
+        rise_and_fall<unsigned, 3>(UINT_MAX - 5000, count);
+#endif
+        rise_and_fall<long, 1000003>(LONG_MIN + 5, count);
+        rise_and_fall<unsigned long long, 2>(ULLONG_MAX - 5000, count);
       }
     }
   }

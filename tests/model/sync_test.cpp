@@ -32,7 +32,6 @@ struct Scenario {
 };
 
 model::Verdict explore(const Scenario& scenario, const std::optional<Site>& weakened = {}) {
-  spin_policy.crowded = true;
   spin_policy.awake_ns = scenario.spins ? 1 : 0;
   model::Bounds bounds = scenario.bounds;
   if (const char* more = std::getenv("MODEL_EXTRA_PREEMPTIONS")) bounds.preemptions += std::stoi(more);

@@ -169,7 +169,6 @@ class Scheduler {
 int main(int argc, char** argv) {
   const int scale = argc > 1 ? static_cast<int>(std::strtol(argv[1], nullptr, 10)) : 1;
   if (scale == 0) count_together(1000, /*locked=*/false);
-  spin_policy.crowded = true;
   // Straight to sleep, and then with a spin so short that the two ways mix.
   for (const int awake_ns : {0, 20'000}) {
     spin_policy.awake_ns = awake_ns;

@@ -7,6 +7,8 @@
 #include "abi/kmpc/location.hpp"
 #include "base/compiler.hpp"
 #include "base/text.hpp"
+#include "core/thread.hpp"
+#include "events/events.hpp"
 #include "os/report.hpp"
 
 using namespace heddle;
@@ -14,7 +16,10 @@ using namespace heddle;
 namespace {
 
 /// A fatal one is the program's own decision and no crash, so it exits, which also flushes Fortran's units.
-void report(bool fatal, std::string_view place, std::string_view message) {
+void report(bool fatal, std::string_view place, std::string_view message, CodeAddress caller) {
+  // This may be the first use of OpenMP, which starts a tool.
+  core::Thread::current();
+  events::emit(&events::Listener::error, fatal, message, caller);
   std::string line = format("heddle: %s: the program reached an error directive", fatal ? "error" : "warning");
   if (!place.empty()) line.append(" at ").append(place);
   if (!message.empty()) line.append(": ").append(message);
@@ -37,10 +42,14 @@ std::string place_of(const kmpc::Location* location) {
 
 }  // namespace
 
-HEDDLE_EXPORT void GOMP_warning(const char* text, std::size_t length) { report(false, {}, gcc_message(text, length)); }
-HEDDLE_EXPORT void GOMP_error(const char* text, std::size_t length) { report(true, {}, gcc_message(text, length)); }
+HEDDLE_EXPORT void GOMP_warning(const char* text, std::size_t length) {
+  report(false, {}, gcc_message(text, length), HEDDLE_CALLER);
+}
+HEDDLE_EXPORT void GOMP_error(const char* text, std::size_t length) {
+  report(true, {}, gcc_message(text, length), HEDDLE_CALLER);
+}
 
 HEDDLE_EXPORT void __kmpc_error(const kmpc::Location* location, int severity, const char* message) {
   constexpr int kWarning = 1;
-  report(severity != kWarning, place_of(location), message != nullptr ? message : "");
+  report(severity != kWarning, place_of(location), message != nullptr ? message : "", HEDDLE_CALLER);
 }

@@ -56,9 +56,9 @@ HEDDLE_INLINE Iterations iterations_of(long first, long end, long step) {
   return Iterations::half_open(first, end, step, step > 0);
 }
 
-HEDDLE_INLINE bool next_chunk(Member& member, Bound* first, Bound* end) {
-  core::Chunk chunk;
-  if (!member.loop.next(member, chunk)) return false;
+HEDDLE_INLINE bool next_chunk(Member& member, Bound* first, Bound* end, CodeAddress caller) {
+  Chunk chunk;
+  if (!member.loop.next(member, chunk, caller)) return false;
   const Iterations iterations = member.loop.iterations();
   *first = iterations.value<Bound>(chunk.begin);
   *end = iterations.value<Bound>(chunk.end);
@@ -71,7 +71,7 @@ bool start(const Iterations& iterations, std::uint64_t code, std::uint64_t chunk
   if (first == nullptr) return true;
   const Thread& thread = Thread::current();
   thread.member->loop.begin(*thread.member, iterations, schedule_of(thread, code, chunk), caller);
-  return next_chunk(*thread.member, first, end);
+  return next_chunk(*thread.member, first, end, caller);
 }
 
 // The outermost loop is the shared one. All count from zero.
@@ -84,6 +84,19 @@ bool start_doacross(unsigned depth, const Bound* counts, std::uint64_t code, std
   return start({.count = counts[0]}, code | kMonotonic, chunk, first, end, caller);
 }
 
+// Sections count from one, and zero means that none is left.
+unsigned next_section(CodeAddress caller) {
+  Member& member = *Thread::current().member;
+  Chunk chunk;
+  return member.loop.next(member, chunk, caller) ? static_cast<unsigned>(chunk.end) : 0;
+}
+
+unsigned start_sections(unsigned count, CodeAddress caller) {
+  Member& member = *Thread::current().member;
+  member.loop.begin_sections(member, count, caller);
+  return next_section(caller);
+}
+
 // `memory` holds a size, and gets the address of that much zeroed memory that the team shares. Either may be null.
 void supply(Reductions* reductions, void** memory, CodeAddress caller) {
   Thread& thread = Thread::current();
@@ -92,10 +105,10 @@ void supply(Reductions* reductions, void** memory, CodeAddress caller) {
     *memory = thread.member->construct_block.enter(*thread.member, reinterpret_cast<std::size_t>(*memory));
 }
 
-HEDDLE_INLINE Thread& end_construct() {
+HEDDLE_INLINE Thread& end_construct(CodeAddress caller) {
   Thread& thread = Thread::current();
   Member& member = *thread.member;
-  member.loop.end();
+  member.loop.end(caller);
   member.doacross.end(member);
   member.construct_block.leave(member);
   return thread;
@@ -106,11 +119,12 @@ template <std::uint64_t kCode>
 void begin_loop_of(const Job& job, Thread& thread) {
   const auto number = [&](int index) { return reinterpret_cast<std::uint64_t>(job.arguments[index]); };
   thread.member->loop.begin(*thread.member, {number(1), number(2), number(3)}, schedule_of(thread, kCode, number(4)),
-                            {});
+                            thread.member->team->caller);
 }
 
 void begin_sections_of(const Job& job, Thread& thread) {
-  thread.member->loop.begin_sections(*thread.member, reinterpret_cast<std::uint64_t>(job.arguments[3]), {});
+  thread.member->loop.begin_sections(*thread.member, reinterpret_cast<std::uint64_t>(job.arguments[3]),
+                                     thread.member->team->caller);
 }
 
 template <void (*kBegin)(const Job&, Thread&)>
@@ -137,7 +151,8 @@ struct Combined {
                    CodeAddress caller) {
     Thread& thread = Thread::current();
     const Job job = job_of(body, data, iterations, chunk);
-    core::fork(thread, core::form_team(thread, {.num_threads = num_threads}, caller), job);
+    core::fork(thread, core::form_team(thread, {.num_threads = num_threads, .is_called_by_program = true}, caller),
+               job);
     kBegin(job, thread);
   }
 };
@@ -228,18 +243,18 @@ HEDDLE_EXPORT bool GOMP_loop_doacross_start(unsigned depth, const Bound* counts,
 
 // Serves every schedule and both types.
 HEDDLE_EXPORT bool GOMP_loop_runtime_next(Bound* first, Bound* end) {
-  return next_chunk(*Thread::current().member, first, end);
+  return next_chunk(*Thread::current().member, first, end, HEDDLE_CALLER);
 }
 
 // These three end sections too.
-HEDDLE_EXPORT void GOMP_loop_end_nowait() { end_construct(); }
+HEDDLE_EXPORT void GOMP_loop_end_nowait() { end_construct(HEDDLE_CALLER); }
 
 HEDDLE_EXPORT void GOMP_loop_end() {
-  core::pass_barrier(end_construct(), events::Wait::kWorkshareBarrier, HEDDLE_CALLER);
+  core::pass_barrier(end_construct(HEDDLE_CALLER), events::Wait::kWorkshareBarrier, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT bool GOMP_loop_end_cancel() {
-  return !core::pass_barrier(end_construct(), events::Wait::kWorkshareBarrier, HEDDLE_CALLER);
+  return !core::pass_barrier(end_construct(HEDDLE_CALLER), events::Wait::kWorkshareBarrier, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT void GOMP_ordered_start() {
@@ -269,22 +284,13 @@ HEDDLE_EXPORT void GOMP_doacross_wait(std::int64_t outermost, ...) {
   member.doacross.wait(member, iteration);
 }
 
-// Sections count from one, and zero means that none is left.
-HEDDLE_EXPORT unsigned GOMP_sections_next() {
-  Member& member = *Thread::current().member;
-  core::Chunk chunk;
-  return member.loop.next(member, chunk) ? static_cast<unsigned>(chunk.end) : 0;
-}
+HEDDLE_EXPORT unsigned GOMP_sections_next() { return next_section(HEDDLE_CALLER); }
 
-HEDDLE_EXPORT unsigned GOMP_sections_start(unsigned count) {
-  Member& member = *Thread::current().member;
-  member.loop.begin_sections(member, count, HEDDLE_CALLER);
-  return GOMP_sections_next();
-}
+HEDDLE_EXPORT unsigned GOMP_sections_start(unsigned count) { return start_sections(count, HEDDLE_CALLER); }
 
 HEDDLE_EXPORT unsigned GOMP_sections2_start(unsigned count, Reductions* reductions, void** memory) {
   supply(reductions, memory, HEDDLE_CALLER);
-  return GOMP_sections_start(count);
+  return start_sections(count, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT void GOMP_parallel_sections(Body body, void* data, unsigned num_threads, unsigned count, unsigned flags) {

@@ -16,15 +16,16 @@ HEDDLE_EXPORT void GOMP_parallel(Body body, void* data, unsigned num_threads, un
   Thread& thread = Thread::current();
   if (num_threads != 1)
     return core::run_parallel(thread, gomp::clauses_of(num_threads, flags), gomp::job_of(body, data), HEDDLE_CALLER);
-  core::fork_alone(thread, HEDDLE_CALLER);
-  body(data);
+  core::fork_alone(thread, events::RegionKind::kParallel, HEDDLE_CALLER);
+  events::call_program(body, data);
   core::join(thread);
 }
 
 // Before GCC 4.9, the program itself called the body between these two.
 HEDDLE_EXPORT void GOMP_parallel_start(Body body, void* data, unsigned num_threads) {
   Thread& thread = Thread::current();
-  core::fork(thread, core::form_team(thread, {.num_threads = num_threads}, HEDDLE_CALLER), gomp::job_of(body, data));
+  core::fork(thread, core::form_team(thread, {.num_threads = num_threads, .is_called_by_program = true}, HEDDLE_CALLER),
+             gomp::job_of(body, data));
 }
 
 HEDDLE_EXPORT void GOMP_parallel_end() { core::join(Thread::current()); }

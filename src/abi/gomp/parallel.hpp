@@ -3,6 +3,7 @@
 #include "config/controls.hpp"
 #include "core/team/clauses.hpp"
 #include "core/team/job.hpp"
+#include "events/events.hpp"
 
 namespace heddle::gomp {
 
@@ -11,7 +12,7 @@ using Body = void (*)(void* data);
 
 /// The job's first argument is the data.
 inline void invoke_body(const core::Job& job, core::Thread& /*thread*/) {
-  reinterpret_cast<Body>(job.function)(job.arguments[0]);
+  events::call_program(reinterpret_cast<Body>(job.function), job.arguments[0]);
 }
 
 inline core::Job job_of(Body body, void* data) {

@@ -24,19 +24,20 @@ core::Cancellable cancellable_of(unsigned bit) { return static_cast<core::Cancel
 
 }  // namespace
 
-HEDDLE_EXPORT void GOMP_barrier() { core::pass_barrier(Thread::current(), Wait::kExplicitBarrier, HEDDLE_CALLER); }
+// GCC makes the same call for a `barrier` directive as at the end of a static loop or a single region.
+HEDDLE_EXPORT void GOMP_barrier() { core::pass_barrier(Thread::current(), Wait::kInternalBarrier, HEDDLE_CALLER); }
 
 HEDDLE_EXPORT bool GOMP_barrier_cancel() {
-  return !core::pass_barrier(Thread::current(), Wait::kExplicitBarrier, HEDDLE_CALLER);
+  return !core::pass_barrier(Thread::current(), Wait::kInternalBarrier, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT bool GOMP_cancellation_point(unsigned construct) {
-  return core::is_cancelled(Thread::current(), cancellable_of(construct));
+  return core::detect_cancellation(Thread::current(), cancellable_of(construct), HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT bool GOMP_cancel(unsigned construct, bool condition) {
-  return condition ? core::cancel(Thread::current(), cancellable_of(construct), HEDDLE_CALLER)
-                   : GOMP_cancellation_point(construct);
+  return (condition ? core::cancel : core::detect_cancellation)(Thread::current(), cancellable_of(construct),
+                                                                HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT bool GOMP_single_start() { return core::begin_single(Thread::current(), HEDDLE_CALLER); }

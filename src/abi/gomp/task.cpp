@@ -50,7 +50,7 @@ HEDDLE_INLINE core::TaskTraits traits_of(unsigned flags, bool may_defer, Copy co
   return {.final = (flags & kFinal) != 0,
           .untied = (flags & kUntied) != 0,
           .mergeable = (flags & kMergeable) != 0,
-          .owns_objects = copy != nullptr,
+          .must_be_entered = copy != nullptr,
           .undeferred = !may_defer};
 }
 
@@ -173,14 +173,14 @@ HEDDLE_EXPORT void GOMP_taskloop_ull(Body body, void* data, Copy copy, long size
 HEDDLE_EXPORT void GOMP_taskwait() { core::await_children(Thread::current(), HEDDLE_CALLER); }
 
 HEDDLE_EXPORT void GOMP_taskwait_depend(void** dependences) {
-  core::await_dependences(Thread::current(), gomp::dependences_of(dependences));
+  core::await_dependences(Thread::current(), gomp::dependences_of(dependences), HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT void GOMP_taskwait_depend_nowait(void** dependences) {
   core::submit_empty_task(Thread::current(), gomp::dependences_of(dependences), HEDDLE_CALLER);
 }
 
-HEDDLE_EXPORT void GOMP_taskyield() { core::run_one_descendant(Thread::current()); }
+HEDDLE_EXPORT void GOMP_taskyield() { core::yield_to_descendant(Thread::current(), HEDDLE_CALLER); }
 
 HEDDLE_EXPORT void GOMP_taskgroup_start() {
   core::begin_taskgroup(Thread::current(), core::ScopeOrigin::kProgram, HEDDLE_CALLER);

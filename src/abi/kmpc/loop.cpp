@@ -45,7 +45,16 @@ enum ScheduleCode : std::int32_t {
 
 constexpr std::int32_t without_modifiers(std::int32_t code) { return code & ~(kNoMerge | kMonotonic | kNonmonotonic); }
 
-core::Schedule schedule_of(const Thread& thread, std::int32_t code, std::int64_t chunk) {
+// For `schedule(simd: runtime)`, where the chunk argument is the width of a vector.
+core::Schedule in_whole_vectors(core::Schedule schedule, std::uint64_t width, std::uint64_t even_share) {
+  if (schedule.kind == ScheduleKind::kAuto) schedule.kind = ScheduleKind::kGuided;
+  const bool is_block = schedule.kind == ScheduleKind::kStatic && schedule.chunk == 0;
+  schedule.chunk =
+      width * std::max<std::uint64_t>(is_block ? divide_rounding_up(even_share, width) : schedule.chunk, 1);
+  return schedule;
+}
+
+core::Schedule schedule_of(const Thread& thread, std::int32_t code, std::int64_t chunk, std::uint64_t count) {
   std::int32_t kind = without_modifiers(code);
   const bool ordered = kind >= kStaticChunked + kOrdered;
   if (ordered) kind -= kOrdered;
@@ -59,8 +68,10 @@ core::Schedule schedule_of(const Thread& thread, std::int32_t code, std::int64_t
     case kStaticBalanced: return {ScheduleKind::kStatic, true, ordered};
     case kDynamic: return {ScheduleKind::kDynamic, monotonic, ordered, size};
     case kStaticStealing: return {ScheduleKind::kDynamic, false, ordered, size};
-    case kRuntime:
-    case kRuntimeSimd: return core::Schedule::at_run_time(thread.controls().schedule, monotonic, ordered);
+    case kRuntime: return core::Schedule::at_run_time(thread.controls().schedule, monotonic, ordered);
+    case kRuntimeSimd:
+      return in_whole_vectors(core::Schedule::at_run_time(thread.controls().schedule, monotonic, ordered), size,
+                              divide_rounding_up(count, thread.member->team_size()));
     case kAuto: return {ScheduleKind::kAuto, true, ordered};
     default: return {ScheduleKind::kGuided, true, ordered, size};
   }
@@ -136,14 +147,15 @@ void begin_distributed_static(std::int32_t code, StaticBounds<T> bounds, T* team
 HEDDLE_INLINE void begin_dispatch(std::int32_t code, const Iterations& iterations, std::int64_t chunk,
                                   CodeAddress caller) {
   Thread& thread = Thread::current();
-  thread.member->loop.begin(*thread.member, iterations, schedule_of(thread, code, chunk), caller);
+  thread.member->loop.begin(*thread.member, iterations, schedule_of(thread, code, chunk, iterations.count), caller);
 }
 
 template <typename T>
-HEDDLE_INLINE std::int32_t next_dispatch(std::int32_t* is_last, T* lower, T* upper, std::make_signed_t<T>* step) {
+HEDDLE_INLINE std::int32_t next_dispatch(std::int32_t* is_last, T* lower, T* upper, std::make_signed_t<T>* step,
+                                         CodeAddress caller) {
   core::Member& member = *Thread::current().member;
-  core::Chunk chunk;
-  if (!member.loop.next(member, chunk)) return 0;
+  Chunk chunk;
+  if (!member.loop.next(member, chunk, caller)) return 0;
   const Iterations iterations = member.loop.iterations();
   *lower = iterations.value<T>(chunk.begin);
   *upper = iterations.value<T>(chunk.end - 1);
@@ -186,7 +198,7 @@ HEDDLE_INLINE std::int32_t next_dispatch(std::int32_t* is_last, T* lower, T* upp
   }                                                                                                                    \
   HEDDLE_EXPORT std::int32_t __kmpc_dispatch_next_##suffix(const Location*, ThreadId, std::int32_t* is_last, T* lower, \
                                                            T* upper, Signed* step) {                                   \
-    return next_dispatch(is_last, lower, upper, step);                                                                 \
+    return next_dispatch(is_last, lower, upper, step, HEDDLE_CALLER);                                                  \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -199,7 +211,9 @@ HEDDLE_EXPORT void __kmpc_for_static_fini(const Location* location, ThreadId) {
   if (events::attached()) events::emit(&events::Listener::work, Edge::kEnd, static_work_of(location), 0, HEDDLE_CALLER);
 }
 
-HEDDLE_EXPORT void __kmpc_dispatch_deinit(const Location*, ThreadId) { Thread::current().member->loop.end(); }
+HEDDLE_EXPORT void __kmpc_dispatch_deinit(const Location*, ThreadId) {
+  Thread::current().member->loop.end(HEDDLE_CALLER);
+}
 
 // Called after each iteration of an ordered loop, whether or not it had an ordered region.
 HEDDLE_EXPORT void __kmpc_dispatch_fini_4(const Location*, ThreadId) {

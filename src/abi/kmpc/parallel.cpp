@@ -31,7 +31,7 @@ void invoke_with_few(const Job& job, Thread& thread) {
   ThreadId id = thread.id;
   auto number = static_cast<std::int32_t>(thread.member->index);
   const auto& [a, b, c, d, e] = job.arguments;
-  reinterpret_cast<Function>(job.function)(&id, &number, a, b, c, d, e);
+  events::call_program(reinterpret_cast<Function>(job.function), &id, &number, a, b, c, d, e);
 }
 
 // The job has only the beginning and the end of the arguments.
@@ -43,7 +43,7 @@ void invoke_with_many(const Job& job, Thread& thread) {
   all[0] = &id;
   all[1] = &number;
   std::ranges::copy(given, all + 2);
-  os::call(job.function, {all, given.size() + 2});
+  events::call_program(os::call, job.function, std::span(all, given.size() + 2));
 }
 
 template <typename Run>
@@ -66,10 +66,10 @@ HEDDLE_INLINE void run_parallel(const Job& job, CodeAddress caller) {
   core::run_parallel(thread, std::exchange(thread.announced.parallel, {}), job, caller);
 }
 
-HEDDLE_INLINE Thread& fork_alone(CodeAddress caller) {
+HEDDLE_INLINE Thread& fork_alone(events::RegionKind kind, CodeAddress caller) {
   Thread& thread = Thread::current();
   thread.announced.parallel = {};
-  core::fork_alone(thread, caller);
+  core::fork_alone(thread, kind, caller);
   return thread;
 }
 
@@ -101,12 +101,14 @@ HEDDLE_EXPORT void __kmpc_fork_call_if(const Location*, std::int32_t, os::AnyFun
                                        void* argument) {
   const Job job{invoke_with_few, function, {argument}};
   if (condition != 0) return run_parallel(job, HEDDLE_CALLER);
-  Thread& thread = fork_alone(HEDDLE_CALLER);
+  Thread& thread = fork_alone(events::RegionKind::kParallel, HEDDLE_CALLER);
   invoke_with_few(job, thread);
   core::join(thread);
 }
 
-HEDDLE_EXPORT void __kmpc_serialized_parallel(const Location*, ThreadId) { fork_alone(HEDDLE_CALLER); }
+HEDDLE_EXPORT void __kmpc_serialized_parallel(const Location*, ThreadId) {
+  fork_alone(events::RegionKind::kParallelCalledByProgram, HEDDLE_CALLER);
+}
 HEDDLE_EXPORT void __kmpc_end_serialized_parallel(const Location*, ThreadId) { core::join(Thread::current()); }
 
 HEDDLE_EXPORT void __kmpc_push_num_threads(const Location*, ThreadId, std::int32_t size) { announce_sizes(1, &size); }

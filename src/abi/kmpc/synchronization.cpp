@@ -30,8 +30,9 @@ HEDDLE_INLINE bool pass_barrier(const Location* location, CodeAddress caller) {
 }
 
 // Clang numbers the duties as the core does.
-HEDDLE_INLINE ReductionDuty begin_reduction(Thread& thread, const Location* location, void* values, Combine combine) {
-  return core::begin_reduction(thread, {values, combine, has_flag(location, Location::kCanReduceAtomically)});
+HEDDLE_INLINE ReductionDuty begin_reduction(Thread& thread, const Location* location, void* values, Combine combine,
+                                            CodeAddress caller) {
+  return core::begin_reduction(thread, {values, combine, has_flag(location, Location::kCanReduceAtomically)}, caller);
 }
 
 // `kmp_cancel_kind_t` counts from one.
@@ -50,7 +51,7 @@ HEDDLE_EXPORT std::int32_t __kmpc_cancel(const Location*, ThreadId, std::int32_t
 }
 
 HEDDLE_EXPORT std::int32_t __kmpc_cancellationpoint(const Location*, ThreadId, std::int32_t kind) {
-  return core::is_cancelled(Thread::current(), cancellable_of(kind));
+  return core::detect_cancellation(Thread::current(), cancellable_of(kind), HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT void __kmpc_flush(const Location*) {
@@ -99,30 +100,34 @@ HEDDLE_EXPORT void __kmpc_critical(const Location*, ThreadId, core::Lock* name) 
   core::enter_critical(Thread::current(), *name, events::Exclusion::kCritical, HEDDLE_CALLER);
 }
 
+HEDDLE_EXPORT void __kmpc_critical_with_hint(const Location*, ThreadId, core::Lock* name, std::uint32_t hint) {
+  core::enter_critical(Thread::current(), *name, events::Exclusion::kCritical, HEDDLE_CALLER, hint);
+}
+
 HEDDLE_EXPORT void __kmpc_end_critical(const Location*, ThreadId, core::Lock* name) {
   core::leave_critical(Thread::current(), *name, events::Exclusion::kCritical, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT std::int32_t __kmpc_reduce_nowait(const Location* location, ThreadId, std::int32_t, std::size_t,
                                                 void* values, Combine combine, void*) {
-  return static_cast<std::int32_t>(begin_reduction(Thread::current(), location, values, combine));
+  return static_cast<std::int32_t>(begin_reduction(Thread::current(), location, values, combine, HEDDLE_CALLER));
 }
 
 HEDDLE_EXPORT void __kmpc_end_reduce_nowait(const Location*, ThreadId, void*) {
-  core::end_reduction(Thread::current());
+  core::end_reduction(Thread::current(), HEDDLE_CALLER);
 }
 
 // A thread with a duty passes the barrier in `__kmpc_end_reduce`.
 HEDDLE_EXPORT std::int32_t __kmpc_reduce(const Location* location, ThreadId, std::int32_t, std::size_t, void* values,
                                          Combine combine, void*) {
   Thread& thread = Thread::current();
-  const ReductionDuty duty = begin_reduction(thread, location, values, combine);
+  const ReductionDuty duty = begin_reduction(thread, location, values, combine, HEDDLE_CALLER);
   if (duty == ReductionDuty::kNothing) core::pass_barrier(thread, Wait::kInternalBarrier, HEDDLE_CALLER);
   return static_cast<std::int32_t>(duty);
 }
 
 HEDDLE_EXPORT void __kmpc_end_reduce(const Location*, ThreadId, void*) {
   Thread& thread = Thread::current();
-  core::end_reduction(thread);
+  core::end_reduction(thread, HEDDLE_CALLER);
   core::pass_barrier(thread, Wait::kInternalBarrier, HEDDLE_CALLER);
 }

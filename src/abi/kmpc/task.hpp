@@ -16,7 +16,7 @@ struct TaskHeader {
   void* shareds;
   Routine routine;
   std::int32_t part;
-  /// Only if the task owns objects.
+  /// Only if the task must be entered.
   Routine destructors;
   /// Only if the task has the clause.
   std::int32_t priority;
@@ -34,7 +34,7 @@ struct DependInfo {
 /// Clang passes two lists, of which the second is always empty.
 abi::DependenceList dependences_of(std::span<const DependInfo> first, std::span<const DependInfo> second = {});
 
-/// Does nothing unless the task owns objects.
+/// Does nothing unless the task has destructors.
 void destroy_objects(TaskHeader& header);
 
 }  // namespace heddle::kmpc

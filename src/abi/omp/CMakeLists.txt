@@ -1,2 +1,2 @@
 target_sources(heddle_runtime PRIVATE environment.cpp timing.cpp)
-target_sources(heddle_runtime PRIVATE lock.cpp team.cpp)
+target_sources(heddle_runtime PRIVATE lock.cpp pause.cpp team.cpp tool.cpp)

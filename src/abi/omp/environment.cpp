@@ -5,9 +5,6 @@ using namespace heddle;
 
 HEDDLE_EXPORT void omp_display_env(int verbose) { config::display_environment(config::settings(), verbose != 0); }
 
-// Heddle starts no tool, so the answer is always `omp_control_tool_notool`.
-HEDDLE_EXPORT int omp_control_tool(int /*command*/, int /*modifier*/, void* /*argument*/) { return -2; }
-
 /// For `heddle info`.
 HEDDLE_EXPORT void heddle_for_each_setting(void (*visit)(void* context, const char* name, const char* value,
                                                          const char* origin),

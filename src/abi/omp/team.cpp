@@ -93,6 +93,4 @@ HEDDLE_EXPORT void omp_set_teams_thread_limit(int limit) {
 HEDDLE_EXPORT int omp_in_final() { return Thread::current().task->traits.final; }
 HEDDLE_EXPORT int omp_in_explicit_task() { return !Thread::current().task->traits.implicit; }
 HEDDLE_EXPORT int omp_get_max_task_priority() { return config::settings().max_task_priority; }
-HEDDLE_EXPORT void omp_fulfill_event(core::Task* event) {
-  core::fulfil_event(Thread::current(), *event, HEDDLE_CALLER);
-}
+HEDDLE_EXPORT void omp_fulfill_event(core::Task* event) { core::fulfil_event(Thread::current(), *event); }

@@ -13,7 +13,6 @@
 #include "os/report.hpp"
 
 using namespace heddle;
-using core::Chunk;
 using core::Thread;
 using kmpc::Location;
 using kmpc::ThreadId;
@@ -30,7 +29,7 @@ namespace {
 /// Gives one of `parts` its share of `whole`: one block, or with a chunk size every `parts`th chunk.
 void for_share(Chunk whole, std::uint64_t index, std::uint64_t parts, std::uint64_t chunk, const auto& visit) {
   const auto visit_part = [&](Chunk part) { visit(Chunk{whole.begin + part.begin, whole.begin + part.end}); };
-  if (chunk == 0) return visit_part(core::EvenSplit(whole.size(), parts).part(index));
+  if (chunk == 0) return visit_part(EvenSplit(whole.size(), parts).part(index));
   for (; index < divide_rounding_up(whole.size(), chunk); index += parts)
     visit_part(core::nth_chunk(index, chunk, whole.size()));
 }

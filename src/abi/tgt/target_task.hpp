@@ -17,7 +17,7 @@ void submit_target_task(Work work, core::Dependences dependences, CodeAddress ca
   };
   core::Thread& thread = core::Thread::current();
   core::Task& task =
-      core::allocate_task(thread, entry, {.background = true, .owns_objects = true}, sizeof(Work), alignof(Work));
+      core::allocate_task(thread, entry, {.background = true, .must_be_entered = true}, sizeof(Work), alignof(Work));
   std::construct_at(static_cast<Work*>(task.payload()), std::move(work));
   core::submit(thread, task, dependences, caller);
 }

@@ -1,23 +1,11 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
+#include "events/events.hpp"
 
 namespace heddle::core {
 
-enum class DependenceKind : std::uint8_t {
-  kOut,  ///< Also `inout`.
-  kIn,
-  kInoutSet,
-  kMutexInoutSet,
-  kAllMemory,  ///< The address does not matter.
-};
-
-struct Dependence {
-  const void* address;
-  DependenceKind kind;
-};
-
-using Dependences = std::span<const Dependence>;
+using events::Dependence;
+using events::DependenceKind;
+using events::Dependences;
 
 }  // namespace heddle::core

@@ -50,6 +50,26 @@ HEDDLE_INLINE void DependenceGraph::follow(DependenceNode& node, Ref predecessor
   if (expected != DependenceNode::closed() &&
       earlier->successors.compare_exchange_strong(expected, &edge, std::memory_order_acq_rel)) {
     ++node.edge_count;
+    if (events::attached()) tell_of_edge(node, predecessor);
+  }
+}
+
+std::unique_lock<sync::Mutex> DependenceGraph::hold_for_tool() {
+  return events::attached() ? std::unique_lock(tool_mutex_) : std::unique_lock<sync::Mutex>();
+}
+
+// A tool knows nothing of meeting points, so it hears of the tasks behind them.
+void DependenceGraph::tell_of_edge(DependenceNode& node, Ref predecessor) {
+  if (node.task == nullptr && node.extras != nullptr && !node.extras->met.empty()) return;
+  for (std::vector<Ref> behind{predecessor}; !behind.empty();) {
+    const DependenceNode* earlier = nodes_.unfinished(behind.back());
+    behind.pop_back();
+    if (earlier == nullptr) continue;
+    if (earlier->task != nullptr) {
+      events::emit(&events::Listener::task_blocked, *earlier->task, *newcomer_);
+    } else if (earlier->extras != nullptr) {
+      behind.insert(behind.end(), earlier->extras->met.begin(), earlier->extras->met.end());
+    }
   }
 }
 
@@ -80,6 +100,8 @@ DependenceGraph::Ref DependenceGraph::merge_group(const AddressHistory& history)
   }
   if (unfinished <= 1) return only;
   DependenceNode& meeting = begin_node(nullptr);
+  if (events::attached())
+    extras_of(meeting).met.assign(history.group.begin(), history.group.begin() + history.group_size);
   follow_group(meeting, history);
   if (end_node(meeting)) meeting.successors.store(DependenceNode::closed(), std::memory_order_relaxed);
   return NodePool::ref_to(meeting);
@@ -113,6 +135,8 @@ HEDDLE_INLINE void DependenceGraph::enter(DependenceNode& node, Dependence depen
 }
 
 bool DependenceGraph::add(Task& task, Dependences dependences) {
+  const auto lock = hold_for_tool();
+  newcomer_ = &task;
   DependenceNode& node = begin_node(&task);
   task.node = &node;
   if (names_all_memory(dependences)) [[unlikely]] {
@@ -125,7 +149,9 @@ bool DependenceGraph::add(Task& task, Dependences dependences) {
   return end_node(node) && claim_addresses(node);
 }
 
-const DependenceNode& DependenceGraph::add_wait(Dependences dependences) {
+const DependenceNode& DependenceGraph::add_wait(events::Subject& waiter, Dependences dependences) {
+  const auto lock = hold_for_tool();
+  newcomer_ = &waiter;
   DependenceNode& node = begin_node(nullptr);
   if (names_all_memory(dependences)) {
     follow_everything(node);
@@ -144,6 +170,7 @@ const DependenceNode& DependenceGraph::add_wait(Dependences dependences) {
 }
 
 void DependenceGraph::finish(DependenceNode& node, OnReady on_ready) {
+  const auto lock = hold_for_tool();
   if (node.extras != nullptr && !node.extras->exclusive.empty()) [[unlikely]]
     release_addresses(node, on_ready);
   close(node, on_ready);

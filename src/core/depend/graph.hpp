@@ -2,6 +2,7 @@
 
 #include <list>
 #include <map>
+#include <mutex>
 
 #include "base/function_ref.hpp"
 #include "core/depend/dependence.hpp"
@@ -23,7 +24,7 @@ class DependenceGraph {
   bool add(Task& task, Dependences dependences);
 
   /// For the parent: a node that finishes, and wakes it, once a task with these dependences could run alone.
-  const DependenceNode& add_wait(Dependences dependences);
+  const DependenceNode& add_wait(events::Subject& waiter, Dependences dependences);
 
   /// For the thread that completes the node's task.
   void finish(DependenceNode& node, OnReady on_ready);
@@ -42,6 +43,10 @@ class DependenceGraph {
   Ref merge_group(const AddressHistory& history);
   void close(DependenceNode& first, OnReady on_ready);
 
+  /// Keeps tasks from finishing while a tool is told who waits for them.
+  std::unique_lock<sync::Mutex> hold_for_tool();
+  void tell_of_edge(DependenceNode& node, Ref predecessor);
+
   bool claim_addresses(DependenceNode& node);
   bool claim_addresses_locked(DependenceNode& node);
   void release_addresses(const DependenceNode& node, OnReady on_ready);
@@ -52,6 +57,9 @@ class DependenceGraph {
   HistoryTable table_;
   /// The latest task that named all memory.
   Ref all_memory_;
+  /// For a tool: the task or the wait that is being added.
+  events::Subject* newcomer_ = nullptr;
+  sync::Mutex tool_mutex_;
 
   alignas(kCacheLine) sync::Mutex claims_mutex_;
   /// The `mutexinoutset` addresses that a task has claimed, each with the nodes that wait for it.

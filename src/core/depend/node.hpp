@@ -13,6 +13,14 @@ namespace heddle::core {
 
 struct Task;
 
+/// Names one use of one node. It stays safe to look at after the node has been reused.
+struct NodeRef {
+  std::uint32_t index = 0;
+  std::uint32_t use = 0;  ///< Zero names nothing.
+
+  bool operator==(const NodeRef&) const = default;
+};
+
 /// A task in its siblings' dependence graph, or with no task a point where edges meet.
 ///
 /// Invariant: a node is finished once `successors` is `closed()`, and the thread that closes it never touches it
@@ -27,6 +35,8 @@ struct alignas(kCacheLine) DependenceNode {
     std::forward_list<Edge> edges;
     /// The addresses that the task must have to itself while it runs.
     std::vector<const void*> exclusive;
+    /// For a tool, at a meeting point: what meets here.
+    std::vector<NodeRef> met;
   };
 
   static Edge* closed() { return reinterpret_cast<Edge*>(alignof(Edge)); }
@@ -49,13 +59,7 @@ struct alignas(kCacheLine) DependenceNode {
 /// The nodes of one graph. Only the parent uses it.
 class NodePool {
  public:
-  /// Names one use of one node. It stays safe to look at after the node has been reused.
-  struct Ref {
-    std::uint32_t index = 0;
-    std::uint32_t use = 0;  ///< Zero names nothing.
-
-    bool operator==(const Ref&) const = default;
-  };
+  using Ref = NodeRef;
 
   static Ref ref_to(const DependenceNode& node) { return {node.index, node.use}; }
 

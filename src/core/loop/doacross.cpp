@@ -39,6 +39,7 @@ std::optional<std::uint64_t> Doacross::number_of(const std::int64_t* values) con
 }
 
 void Doacross::post(Member& member, const std::int64_t* values) {
+  events::emit(&events::Listener::doacross, true, {values, depth()});
   if (posted_ == nullptr) return;
   if (const auto number = number_of(values)) {
     // Releases the iteration's writes to `wait`. Sequentially consistent for the wake-up.
@@ -48,13 +49,15 @@ void Doacross::post(Member& member, const std::int64_t* values) {
 }
 
 void Doacross::wait(Member& member, const std::int64_t* values) {
-  if (posted_ == nullptr) return;
-  if (const auto number = number_of(values)) {
+  const auto number = number_of(values);
+  if (!number) return;
+  if (posted_ != nullptr) {
     const std::atomic<std::uint64_t>& word = posted_[*number / kBitsInWord];
     // Acquire: pairs with `post`.
     await_teammates(member,
                     [&word, bit = bit_of(*number)] { return (word.load(std::memory_order_acquire) & bit) != 0; });
   }
+  events::emit(&events::Listener::doacross, false, {values, depth()});
 }
 
 }  // namespace heddle::core

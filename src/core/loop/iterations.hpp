@@ -5,16 +5,9 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "base/even_split.hpp"
+
 namespace heddle::core {
-
-/// Iterations by number, from `begin` up to but not including `end`.
-struct Chunk {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
-
-  bool empty() const { return begin == end; }
-  std::uint64_t size() const { return end - begin; }
-};
 
 /// The values of a loop's variable, numbered from zero. The arithmetic wraps, so it serves every integer type.
 struct Iterations {
@@ -60,21 +53,6 @@ struct Iterations {
   static constexpr std::uint64_t steps_within(std::uint64_t distance, std::uint64_t step, bool rising) {
     return step == 1 ? distance : distance / (rising ? step : 0 - step);
   }
-};
-
-/// Cuts a number of things into consecutive parts whose sizes differ by one at most, the larger ones first.
-class EvenSplit {
- public:
-  constexpr EvenSplit() = default;
-  constexpr EvenSplit(std::uint64_t count, std::uint64_t parts) : size_(count / parts), larger_(count % parts) {}
-
-  constexpr Chunk part(std::uint64_t index) const { return {begin_of(index), begin_of(index + 1)}; }
-
- private:
-  constexpr std::uint64_t begin_of(std::uint64_t index) const { return index * size_ + std::min(index, larger_); }
-
-  std::uint64_t size_ = 0;
-  std::uint64_t larger_ = 0;
 };
 
 /// Chunk number `index` of `count` iterations in chunks of `size`. It must exist.

@@ -52,7 +52,7 @@ void Loop::start(Member& member, const Iterations& iterations, Schedule schedule
   ordered_chunk_ = {};
   iteration_was_ordered_ = false;
   work_ = work;
-  caller_ = caller;
+
   events::emit(&Listener::work, Edge::kBegin, work, iterations.count, caller);
 
   if (ordered_ || schedule.kind != ScheduleKind::kStatic) {
@@ -93,14 +93,14 @@ Run Loop::initial_run(std::uint32_t index) const {
   return {static_cast<std::uint32_t>(part.begin), static_cast<std::uint32_t>(part.end)};
 }
 
-Chunk Loop::next_otherwise(Member& member) {
+Chunk Loop::next_otherwise(Member& member, CodeAddress caller) {
   if (!ordered_chunk_.empty()) {
     await_turn(member);
     pass_turn(member);
   }
   const Chunk chunk = take_chunk(member);
   if (chunk.empty()) {
-    end();
+    end(caller);
     return chunk;
   }
   if (ordered_) {
@@ -134,7 +134,9 @@ Chunk Loop::take_guided(const Member& member) {
   while (begin < iterations_.count) {
     const std::uint64_t left = iterations_.count - begin;
     const std::uint64_t share = divide_rounding_up(left, std::uint64_t{member.team_size()} * 2);
-    const std::uint64_t end = begin + std::min(std::max(share, chunk_size_), left);
+    // Whole chunks, so that a size that suits vectors holds throughout.
+    const std::uint64_t end =
+        begin + std::min(chunk_size_ == 1 ? share : divide_rounding_up(share, chunk_size_) * chunk_size_, left);
     if (shared_->next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) return {begin, end};
   }
   return {};
@@ -159,11 +161,11 @@ Chunk Loop::steal(const Member& member) {
   return nth_chunk(chunk_count_ - 1, chunk_size_, iterations_.count);
 }
 
-void Loop::finish() {
+void Loop::finish(CodeAddress caller) {
   running_ = false;
   own_range_ = nullptr;
   method_ = Method::kNone;
-  events::emit(&Listener::work, Edge::kEnd, work_, iterations_.count, caller_);
+  events::emit(&Listener::work, Edge::kEnd, work_, iterations_.count, caller);
 }
 
 void Loop::await_turn(Member& member) {
@@ -179,9 +181,9 @@ void Loop::pass_turn(Member& member) {
 }
 
 void Loop::begin_ordered(Member& member, CodeAddress caller) {
-  events::emit(&Listener::exclusion, ExclusionStep::kRequested, events::Exclusion::kOrdered, member.team, caller);
+  events::emit(&Listener::exclusion, ExclusionStep::kRequested, events::Exclusion::kOrdered, member.team, 0, caller);
   if (!ordered_chunk_.empty()) await_turn(member);
-  events::emit(&Listener::exclusion, ExclusionStep::kAcquired, events::Exclusion::kOrdered, member.team, caller);
+  events::emit(&Listener::exclusion, ExclusionStep::kAcquired, events::Exclusion::kOrdered, member.team, 0, caller);
 }
 
 // An iteration has one ordered region at most, so the next member need not wait for the rest of the last one.
@@ -198,7 +200,7 @@ void Loop::end_ordered_iteration(Member& member) {
 void Loop::end_ordered(Member& member, CodeAddress caller) {
   iteration_was_ordered_ = true;
   count_ordered_region(member);
-  events::emit(&Listener::exclusion, ExclusionStep::kReleased, events::Exclusion::kOrdered, member.team, caller);
+  events::emit(&Listener::exclusion, ExclusionStep::kReleased, events::Exclusion::kOrdered, member.team, 0, caller);
 }
 
 }  // namespace heddle::core

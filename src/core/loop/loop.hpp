@@ -38,20 +38,20 @@ class Loop {
   void begin_sections(Member& member, std::uint64_t count, CodeAddress caller);
 
   /// False when the member has had its last chunk.
-  HEDDLE_INLINE bool next(Member& member, Chunk& chunk) {
+  HEDDLE_INLINE bool next(Member& member, Chunk& chunk, CodeAddress caller) {
     std::uint32_t number;
     if (own_range_ != nullptr && own_range_->take(initial_run_, number)) [[likely]] {
       // The last chunk, which alone may be short, is in no range.
       chunk = {number * chunk_size_, (number + 1) * chunk_size_};
       return true;
     }
-    chunk = next_otherwise(member);
+    chunk = next_otherwise(member, caller);
     return !chunk.empty();
   }
 
   /// Needed only where a member may leave before `next` fails, as after a cancellation.
-  HEDDLE_INLINE void end() {
-    if (running_) finish();
+  HEDDLE_INLINE void end(CodeAddress caller) {
+    if (running_) finish(caller);
   }
 
   const Iterations& iterations() const { return iterations_; }
@@ -74,14 +74,14 @@ class Loop {
   void start(Member& member, const Iterations& iterations, Schedule schedule, events::Work work, CodeAddress caller);
   void start_stealing(Member& member);
   sync::StealableRange::Run initial_run(std::uint32_t index) const;
-  Chunk next_otherwise(Member& member);
+  Chunk next_otherwise(Member& member, CodeAddress caller);
   Chunk take_chunk(Member& member);
   Chunk take_guided(const Member& member);
   Chunk steal(const Member& member);
   void await_turn(Member& member);
   void pass_turn(Member& member);
   void count_ordered_region(Member& member);
-  void finish();
+  void finish(CodeAddress caller);
 
   /// Null unless the method is `kStealing`.
   sync::StealableRange* own_range_ = nullptr;
@@ -104,7 +104,6 @@ class Loop {
   bool iteration_was_ordered_ = false;
 
   events::Work work_ = events::Work::kStaticLoop;
-  CodeAddress caller_;
 };
 
 }  // namespace heddle::core

@@ -10,7 +10,7 @@ namespace {
 constexpr std::uint32_t kLargestFlatTeam = sync::tree::kFanOut;
 
 // Invariant: a member's values stay on its stack from its offer until its parent withdraws the offer.
-ReductionDuty combine_along_tree(Thread& thread, const PartialResults& results) {
+void combine_along_tree(Thread& thread, const PartialResults& results, CodeAddress caller) {
   Member& member = *thread.member;
   sync::tree::for_each_child(member.index, member.team_size(), [&](std::uint32_t index) {
     const Seat& child = member.seats[index];
@@ -18,37 +18,43 @@ ReductionDuty combine_along_tree(Thread& thread, const PartialResults& results) 
     // Acquire: pairs with the child's offer.
     idle_until(thread,
                [&] { return (values = child.member->offered_results.load(std::memory_order_acquire)) != nullptr; });
+    events::emit(&events::Listener::reduction, events::Edge::kBegin, caller);
     if (values != nullptr) results.combine(results.values, values);
+    events::emit(&events::Listener::reduction, events::Edge::kEnd, caller);
     // Releases the reads of the child's values. Sequentially consistent for the wake-up.
     child.member->offered_results.store(nullptr, std::memory_order_seq_cst);
     child.waiter->wake();
   });
-  if (member.index == 0) return ReductionDuty::kUpdate;
+  if (member.index == 0) return;
   // Releases the values to the parent. Sequentially consistent for the wake-up.
   member.offered_results.store(results.values, std::memory_order_seq_cst);
   member.seats[sync::tree::parent(member.index)].waiter->wake();
   // Acquire: pairs with the withdrawal.
   idle_until(thread, [&member] { return member.offered_results.load(std::memory_order_acquire) == nullptr; });
-  return ReductionDuty::kNothing;
 }
 
 }  // namespace
 
-ReductionDuty begin_reduction(Thread& thread, const PartialResults& results) {
+ReductionDuty begin_reduction(Thread& thread, const PartialResults& results, CodeAddress caller) {
   Member& member = *thread.member;
   Team& team = *member.team;
-  sync::Mutex* mutex = &team.reduction_mutex;
+  sync::Mutex* mutex = nullptr;
   if (member.team_size() == 1) {
     // The teams of a league do not all run at the same time, so they can only take turns.
-    if (team.region.level > 0 || team.region.group->team_count == 1) return ReductionDuty::kUpdate;
-    mutex = team.region.group->league_mutex;
+    League* league = team.region.group->league;
+    if (league != nullptr && team.region.level == 0) mutex = &league->reduction_mutex;
   } else if (member.team_size() > kLargestFlatTeam && !thread.can_cancel) {
-    return combine_along_tree(thread, results);
-  } else if (results.can_update_atomically) {
+    combine_along_tree(thread, results, caller);
+    if (member.index != 0) return ReductionDuty::kNothing;
+  } else if (results.can_update_atomically && !events::attached()) {
+    // A tool could not be told where this ends.
     return ReductionDuty::kUpdateAtomically;
+  } else {
+    mutex = &team.reduction_mutex;
   }
   if (mutex != nullptr) mutex->lock();
   member.held_for_reduction = mutex;
+  events::emit(&events::Listener::reduction, events::Edge::kBegin, caller);
   return ReductionDuty::kUpdate;
 }
 

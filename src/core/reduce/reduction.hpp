@@ -23,11 +23,13 @@ enum class ReductionDuty : std::uint8_t {
   kUpdateAtomically,  ///< Add them with atomic operations.
 };
 
-ReductionDuty begin_reduction(Thread& thread, const PartialResults& results);
+ReductionDuty begin_reduction(Thread& thread, const PartialResults& results, CodeAddress caller);
 
 /// Does nothing if the thread's duty was another.
-HEDDLE_INLINE void end_reduction(Thread& thread) {
-  if (thread.member->held_for_reduction != nullptr) std::exchange(thread.member->held_for_reduction, nullptr)->unlock();
+HEDDLE_INLINE void end_reduction(Thread& thread, CodeAddress caller) {
+  Member& member = *thread.member;
+  events::emit(&events::Listener::reduction, events::Edge::kEnd, caller);
+  if (member.held_for_reduction != nullptr) std::exchange(member.held_for_reduction, nullptr)->unlock();
 }
 
 }  // namespace heddle::core

@@ -8,13 +8,13 @@
 #include <utility>
 
 #include "config/places.hpp"
-#include "config/settings.hpp"
+
 #include "core/fork_safety.hpp"
 #include "core/task/run.hpp"
 #include "core/task/wait.hpp"
 #include "core/thread_pool.hpp"
 #include "os/report.hpp"
-#include "os/thread.hpp"
+
 #include "sync/once.hpp"
 
 namespace heddle::core {
@@ -30,9 +30,12 @@ struct Background {
   std::deque<Task*> queue;
   std::uint32_t threads = 0;
   std::uint32_t busy = 0;
+  /// Those that are not counted in `threads` any more, and have not quite ended.
+  std::uint32_t leaving = 0;
   /// Copies for waiting threads to watch. The mutex orders everything else.
   std::atomic<bool> has_queued{false};
   std::atomic<bool> is_drained{true};
+  std::atomic<bool> is_dismissing{false};
   sync::WaitList idle_threads;
   sync::WaitList exiting_threads;
 
@@ -62,12 +65,15 @@ Task* run_here(Thread& thread, Task& task) {
 
 // False if nothing came for a long time.
 bool await_task(Thread& thread) {
-  const auto has_queued = [] { return background->has_queued.load(std::memory_order_relaxed); };
+  const auto has_queued = [] {
+    return background->has_queued.load(std::memory_order_relaxed) ||
+           background->is_dismissing.load(std::memory_order_relaxed);
+  };
   sync::Spinner spinner(thread.waiter.history());
   while (!has_queued()) {
     if (spinner.pause()) continue;
     const std::uint64_t began = sync::now_ns();
-    thread.waiter.sleep_unless(has_queued, {.work = &background->idle_threads}, kIdleLifeNs);
+    thread.waiter.sleep_unless(has_queued, {.event = &background->idle_threads}, kIdleLifeNs);
     return sync::now_ns() - began < kIdleLifeNs;
   }
   return true;
@@ -78,8 +84,13 @@ void* serve(void* /*unused*/) {
   if (thread.placement().place >= 0) config::bind_this_thread(-1);
   for (bool is_wanted = true;; is_wanted = await_task(thread)) {
     std::unique_lock lock(background->mutex);
-    if (!is_wanted && background->queue.empty()) {
+    if ((!is_wanted || background->is_dismissing.load(std::memory_order_relaxed)) && background->queue.empty()) {
       --background->threads;
+      ++background->leaving;
+      lock.unlock();
+      release_background_thread(thread);
+      lock.lock();
+      --background->leaving;
       return nullptr;
     }
     while (!background->queue.empty()) {
@@ -108,13 +119,26 @@ void drain_at_exit() {
 
 void forget_background_threads() {
   background->queue.clear();
-  background->threads = background->busy = 0;
+  background->threads = background->busy = background->leaving = 0;
   background->publish();
   std::construct_at(&background->idle_threads);
   std::construct_at(&background->exiting_threads);
 }
 
 }  // namespace
+
+void dismiss_idle_background_threads() {
+  if (!background_once.has_run()) return;
+  // Sequentially consistent for the wake-up.
+  background->is_dismissing.store(true, std::memory_order_seq_cst);
+  background->idle_threads.wake_all();
+  const auto all_are_busy = [] {
+    const std::lock_guard lock(background->mutex);
+    return background->threads + background->leaving == background->busy;
+  };
+  while (!all_are_busy()) sync::yield_processor();
+  background->is_dismissing.store(false, std::memory_order_relaxed);
+}
 
 void run_in_background(Task& task) {
   background_once.call([] {
@@ -127,7 +151,7 @@ void run_in_background(Task& task) {
     background->queue.push_back(&task);
     background->publish();
     if (background->threads < std::min<std::size_t>(background->busy + background->queue.size(), kMostThreads)) {
-      const Result<pthread_t> started = os::start_thread(serve, nullptr, config::settings().stack_size);
+      const Result<pthread_t> started = start_thread(serve, nullptr);
       if (started) {
         pthread_detach(*started);
         ++background->threads;

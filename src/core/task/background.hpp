@@ -8,4 +8,7 @@ namespace heddle::core {
 /// other thread. The process does not exit before such tasks are done.
 void run_in_background(Task& task);
 
+/// Ends the background threads that have nothing to do, and waits for that.
+void dismiss_idle_background_threads();
+
 }  // namespace heddle::core

@@ -108,8 +108,8 @@ Task* finish_elsewhere(Thread& thread, Task& task) {
   return next;
 }
 
-void fulfil_event(Thread& thread, Task& task, CodeAddress caller) {
-  events::emit(&events::Listener::task, events::TaskStep::kFulfilled, task, caller);
+void fulfil_event(Thread& thread, Task& task) {
+  events::emit(&events::Listener::task, events::TaskStep::kFulfilled, task);
   // Pairs with the subtraction in `body_completes`.
   if (task.outstanding.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
   task.siblings->team().awaited_events.fetch_sub(1, std::memory_order_relaxed);

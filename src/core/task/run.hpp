@@ -25,7 +25,7 @@ HEDDLE_INLINE Task& allocate_task(Thread& thread, TaskEntry entry, TaskTraits tr
   task.siblings = nullptr;
   task.payload_size = static_cast<std::uint32_t>(size);
   task.traits = traits;
-  task.unfinished = false;
+
   task.entry = entry;
   task.home = is_small ? &thread.slabs : nullptr;
   task.priority = 0;
@@ -40,15 +40,10 @@ inline std::size_t payload_alignment(const Task& task) {
 void free_task_on_heap(Task& task);
 
 HEDDLE_INLINE void free_task(Thread& thread, Task& task) {
+  events::emit(&events::Listener::task, events::TaskStep::kFreed, task);
   if (task.home == nullptr) [[unlikely]]
     return free_task_on_heap(task);
   thread.slabs.free(&task, sync::Slabs::class_of(sizeof(Task) + task.payload_size), *task.home);
-}
-
-HEDDLE_INLINE void announce_creation(Task& task, CodeAddress caller) {
-  if (!events::attached()) return;
-  task.tool_data = 0;
-  events::emit(&events::Listener::task, events::TaskStep::kCreated, task, caller);
 }
 
 /// Makes `task` the thread's current one.
@@ -57,11 +52,11 @@ HEDDLE_INLINE void enter_task(Thread& thread, Task& task) {
   task.children = nullptr;
   task.floor = thread.member->deque.bottom();
   thread.task = &task;
-  events::emit(&events::Listener::task, events::TaskStep::kStarted, task, {});
+  events::emit(&events::Listener::task, events::TaskStep::kStarted, task);
 }
 
 HEDDLE_INLINE void leave_task(Thread& thread, Task& task) {
-  events::emit(&events::Listener::task, events::TaskStep::kFinished, task, {});
+  events::emit(&events::Listener::task, events::TaskStep::kFinished, task);
   if (task.children != nullptr) task.children->close(thread);
   thread.task = task.beneath;
 }
@@ -71,9 +66,17 @@ HEDDLE_INLINE bool is_discarded(const Thread& thread) {
   return __builtin_expect(thread.can_cancel, 0) && is_cancelled(thread, Cancellable::kTaskgroup);
 }
 
+/// Calls the current task's code, unless the task is cancelled.
+template <typename Function, typename... Arguments>
+HEDDLE_INLINE void call_unless_discarded(Thread& thread, Function function, Arguments... arguments) {
+  if (is_discarded(thread)) [[unlikely]]
+    return events::emit(&events::Listener::task, events::TaskStep::kDiscarded, *thread.task);
+  events::call_program(function, arguments...);
+}
+
 HEDDLE_INLINE void call_entry(Thread& thread, TaskEntry entry, void* payload) {
-  if (!is_discarded(thread) || thread.task->traits.owns_objects) [[likely]]
-    entry(payload);
+  if (thread.task->traits.must_be_entered) return events::call_program(entry, payload);
+  call_unless_discarded(thread, entry, payload);
 }
 
 /// Runs a deferred task of the thread's team. Returns one of the tasks that this released, if the caller should run
@@ -89,6 +92,6 @@ Task* finish_elsewhere(Thread& thread, Task& task);
 void make_ready(Thread& thread, Task& task);
 
 /// A detached task's event is its address.
-void fulfil_event(Thread& thread, Task& task, CodeAddress caller);
+void fulfil_event(Thread& thread, Task& task);
 
 }  // namespace heddle::core

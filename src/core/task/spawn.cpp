@@ -28,7 +28,7 @@ HEDDLE_INLINE bool count(Thread& thread, Task& task, Dependences dependences, Co
   Family& family = *children;
   family.add_child();
   enrol(thread, task, family);
-  announce_creation(task, caller);
+  events::emit(&events::Listener::task_created, task, dependences, caller);
   return dependences.empty() || family.open_graph().add(task, dependences);
 }
 
@@ -75,13 +75,13 @@ void defer_as_sibling(Thread& thread, Task& task) {
 void submit(Thread& thread, Task& task, Dependences dependences, CodeAddress caller) {
   const Task& creator = *thread.task;
   if (task.traits.undeferred || creator.traits.final) {
-    await_dependences(thread, dependences);
+    await_dependences(thread, dependences, caller);
     if (task.traits.detached) count_detached(thread, task, dependences, caller);
   } else if (!is_ordinary(task) || (!dependences.empty() && has_incomplete_dependent_children(creator)) ||
              !prefers_at_once(thread)) {
     return defer(thread, task, dependences, caller);
   }
-  begin_undeferred(thread, task, caller);
+  begin_undeferred(thread, task, caller, dependences);
   call_entry(thread, task.entry, task.payload());
   end_undeferred(thread, task);
 }
@@ -94,9 +94,9 @@ void count_detached(Thread& thread, Task& task, Dependences dependences, CodeAdd
   count(thread, task, dependences, caller);
 }
 
-void begin_undeferred(Thread& thread, Task& task, CodeAddress caller) {
+void begin_undeferred(Thread& thread, Task& task, CodeAddress caller, Dependences dependences) {
   if (!task.traits.detached) [[likely]]
-    return begin_at_once(thread, task, caller);
+    return begin_at_once(thread, task, caller, dependences);
   if (task.siblings == nullptr) count_detached(thread, task, {}, caller);
   task.depth = thread.task->depth;
   enter_task(thread, task);

@@ -34,15 +34,15 @@ HEDDLE_INLINE bool is_ordinary(const Task& task) {
 void catch_up(Thread& thread);
 
 /// For a task that is counted nowhere and runs before its creator goes on. Only its traits need be set.
-HEDDLE_INLINE void begin_at_once(Thread& thread, Task& task, CodeAddress caller) {
+HEDDLE_INLINE void begin_at_once(Thread& thread, Task& task, CodeAddress caller, Dependences dependences = {}) {
   const Task& creator = *thread.task;
   task.controls = creator.controls;
   task.siblings = creator.siblings;
   task.scope = creator.scope;
   if (creator.traits.final) [[unlikely]]
-    task.traits.final = true;
+    task.traits.final = task.traits.undeferred = true;
   task.depth = creator.depth + (creator.depth < kDeepestAtOnce ? 1 : 0);
-  announce_creation(task, caller);
+  events::emit(&events::Listener::task_created, task, dependences, caller);
   enter_task(thread, task);
 }
 
@@ -83,7 +83,7 @@ void submit_empty_task(Thread& thread, Dependences dependences, CodeAddress call
 /// For a compiler that calls an undeferred task's code itself: first `await_dependences`, then these two round the
 /// call. A detached task may outlast its body, so its dependences must also go to `count_detached`.
 void count_detached(Thread& thread, Task& task, Dependences dependences, CodeAddress caller);
-void begin_undeferred(Thread& thread, Task& task, CodeAddress caller);
+void begin_undeferred(Thread& thread, Task& task, CodeAddress caller, Dependences dependences = {});
 void end_undeferred(Thread& thread, Task& task);
 
 }  // namespace heddle::core

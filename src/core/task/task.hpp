@@ -33,10 +33,12 @@ struct TaskTraits {
   bool detached : 1 = false;
   /// It mostly waits for a device, so it runs on a thread outside the team.
   bool background : 1 = false;
-  /// Its entry destroys objects in the payload, so it is called even when the task is cancelled.
-  bool owns_objects : 1 = false;
+  /// Its entry has things to clean up, so it is called even when the task is cancelled.
+  bool must_be_entered : 1 = false;
   /// The program requires it to run before its creator goes on.
   bool undeferred : 1 = false;
+  /// Its entry has returned early, and asks to be called again.
+  bool unfinished : 1 = false;
 };
 
 /// An implicit or explicit task. An explicit one that may be deferred is followed in memory by its payload, whose
@@ -58,8 +60,7 @@ struct alignas(kCacheLine) Task : events::Subject {
   TaskTraits traits;
   /// How many tasks in a row, down to this one, were run at once by their creators.
   std::uint8_t depth;
-  /// Its entry has returned early, and asks to be called again.
-  bool unfinished;
+
   /// For a detached task: its body and its event, while each is outstanding.
   std::atomic<std::uint8_t> outstanding;
 

@@ -32,6 +32,7 @@ class Division {
 
   HEDDLE_INLINE void fill(Task& task, const TaskPattern& pattern, std::uint64_t number) const {
     const Chunk chunk = exact_size_ != 0 ? nth_chunk(number, exact_size_, iterations_.count) : even_.part(number);
+    events::emit(&events::Listener::taskloop_chunk, task, chunk.begin, chunk.size());
     pattern.fill(task.payload(), pattern, iterations_.part(chunk), number + 1 == tasks_);
   }
 
@@ -74,7 +75,7 @@ class LazyLoop {
 
   Task& make_range_task(Thread& thread, Chunk numbers) {
     // Even a cancelled range must give up its reference.
-    Task& task = allocate_task(thread, run_range, {.owns_objects = true}, sizeof(Range), alignof(Range));
+    Task& task = allocate_task(thread, run_range, {.must_be_entered = true}, sizeof(Range), alignof(Range));
     new (task.payload()) Range{this, numbers};
     references_.fetch_add(1, std::memory_order_relaxed);
     return task;

@@ -12,18 +12,22 @@ constexpr sync::Slabs::SizeClass kScopeClass = sync::Slabs::class_of(sizeof(Scop
 
 }  // namespace
 
-void await_dependences(Thread& thread, Dependences dependences) {
-  const Family* family = thread.task->children;
-  if (dependences.empty() || family == nullptr || family->graph() == nullptr) return;
-  const DependenceNode& node = family->graph()->add_wait(dependences);
-  run_descendants_until(thread, [&node] { return node.is_finished(); });
+void await_dependences(Thread& thread, Dependences dependences, CodeAddress caller) {
+  if (dependences.empty()) return;
+  events::Subject waiter;
+  events::emit(&events::Listener::dependence_wait, events::Edge::kBegin, waiter, dependences, caller);
+  if (const Family* family = thread.task->children; family != nullptr && family->graph() != nullptr) {
+    const DependenceNode& node = family->graph()->add_wait(waiter, dependences);
+    run_descendants_until(thread, [&node] { return node.is_finished(); });
+  }
+  events::emit(&events::Listener::dependence_wait, events::Edge::kEnd, waiter, dependences, caller);
 }
 
 Scope& begin_taskgroup(Thread& thread, ScopeOrigin origin, CodeAddress caller) {
   Task& task = *thread.task;
   task.scope = new (thread.slabs.allocate(kScopeClass)) Scope{
       .outer = task.scope, .owner = &task, .waiter = &thread.waiter, .is_taskgroup = origin == ScopeOrigin::kProgram};
-  events::emit(&events::Listener::wait, events::Edge::kBegin, events::Wait::kTaskgroup, caller);
+  events::emit(&events::Listener::taskgroup, events::Edge::kBegin, caller);
   return *task.scope;
 }
 
@@ -31,10 +35,14 @@ void end_taskgroup(Thread& thread, CodeAddress caller) {
   Task& task = *thread.task;
   Scope& scope = *task.scope;
   const auto is_complete = [&] { return thread.ledger.is_complete(scope); };
-  if (!is_complete()) run_descendants_until(thread, is_complete);
+  {
+    const events::WaitSpan span(events::Wait::kTaskgroup, caller);
+    if (!is_complete()) run_descendants_until(thread, is_complete);
+  }
   thread.ledger.settle(thread);
   if (scope.reductions != nullptr) finish_task_reductions(scope);
-  events::emit(&events::Listener::wait, events::Edge::kEnd, events::Wait::kTaskgroup, caller);
+  events::emit(&events::Listener::taskgroup, events::Edge::kEnd, caller);
+
   task.scope = scope.outer;
   thread.slabs.free(&scope, kScopeClass);
 }

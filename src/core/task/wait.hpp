@@ -16,7 +16,13 @@ HEDDLE_INLINE void await_children(Thread& thread, CodeAddress caller) {
 }
 
 /// Waits for the children that a task with these dependences would wait for.
-void await_dependences(Thread& thread, Dependences dependences);
+void await_dependences(Thread& thread, Dependences dependences, CodeAddress caller = {});
+
+/// `taskyield`.
+HEDDLE_INLINE void yield_to_descendant(Thread& thread, CodeAddress caller) {
+  const events::WaitSpan span(events::Wait::kTaskyield, caller);
+  run_one_descendant(thread);
+}
 
 enum class ScopeOrigin : bool { kRuntime, kProgram };
 Scope& begin_taskgroup(Thread& thread, ScopeOrigin origin, CodeAddress caller);

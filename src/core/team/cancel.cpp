@@ -5,8 +5,9 @@
 // Cancellation promises no order between threads, so the flags are relaxed.
 namespace heddle::core {
 
-bool cancel(Thread& thread, Cancellable construct, CodeAddress caller) {
+bool cancel(const Thread& thread, Cancellable construct, CodeAddress caller) {
   if (!thread.can_cancel) return false;
+  events::emit(&events::Listener::cancellation, events::CancelStep::kActivated, construct, caller);
   const Member& member = *thread.member;
   Team& team = *member.team;
   switch (construct) {
@@ -27,7 +28,7 @@ bool cancel(Thread& thread, Cancellable construct, CodeAddress caller) {
       break;
     }
   }
-  events::emit(&events::Listener::cancelled, construct, caller);
+
   return true;
 }
 
@@ -43,6 +44,12 @@ bool is_cancelled(const Thread& thread, Cancellable construct) {
     }
   }
   return team.needs(Team::kCancelled);
+}
+
+bool detect_cancellation(const Thread& thread, Cancellable construct, CodeAddress caller) {
+  if (!is_cancelled(thread, construct)) return false;
+  events::emit(&events::Listener::cancellation, events::CancelStep::kDetected, construct, caller);
+  return true;
 }
 
 }  // namespace heddle::core

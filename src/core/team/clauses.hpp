@@ -22,6 +22,8 @@ struct ParallelClauses {
   /// The rest of a `num_threads` list.
   std::span<const std::uint32_t> nested_sizes;
   std::optional<Strictness> strict;
+  /// The program itself calls the primary thread's part.
+  bool is_called_by_program = false;
 };
 
 /// Zero for no clause.

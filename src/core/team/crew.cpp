@@ -34,11 +34,16 @@ void* work(void* argument) {
   Member& member = *thread.member;
   Team& team = *member.team;
   occupy(thread, events::ThreadKind::kWorker);
+  events::emit(&events::Listener::thread, events::Edge::kBegin, thread.kind);
   while (true) {
     await_job(thread, member);
     const Job& job = member.mailbox.job();
-    if (job.invoke == nullptr) [[unlikely]]
-      break;
+    if (job.invoke == nullptr) [[unlikely]] {
+      if (job.function == nullptr) break;
+      reinterpret_cast<Errand>(job.function)(thread);
+      member.mailbox.finish();
+      continue;
+    }
     take_seat(member);
     post_to_children(member, job);
     if (os::FloatingPointMode::current() != team.floating_point_mode) [[unlikely]]
@@ -83,29 +88,41 @@ bool Crew::hire_one(Team& team) {
   thread.bound_place = Thread::current().bound_place;
   member.scope.waiter = &thread.waiter;
 
-  const std::size_t stack_size = config::settings().stack_size;
-  const Result<pthread_t> started = os::start_thread(work, &thread, stack_size);
+  const Result<pthread_t> started = start_thread(work, &thread);
   if (!started) {
     return_vacant_thread(thread);
     if (!warned_of_shortage.exchange(true, std::memory_order_relaxed)) {
       os::warn(
           "cannot start another thread with a stack of %s bytes (%s), so a team runs with %u\n"
           "  hint: lower OMP_NUM_THREADS or OMP_STACKSIZE, or raise the limits on processes and memory",
-          with_commas(stack_size).c_str(), started.error().message.c_str(), index);
+          with_commas(config::settings().stack_size).c_str(), started.error().message.c_str(), index);
     }
     return false;
   }
   threads_.push_back(*started);
+  os::move_away(*started, index);
   seats_.push_back({&member, &thread.waiter});
   return true;
 }
 
-void Crew::dismiss() {
+void Crew::post_to_all(const Job& job) {
   for (const Seat& seat : std::span(seats_).subspan(1)) {
-    seat.member->mailbox.post(Job{});
+    seat.member->mailbox.post(job);
     sync::full_fence();  // Pairs with the fence of a worker that goes to sleep.
     seat.waiter->wake();
   }
+}
+
+// Errands are rare and short, so polling does.
+void Crew::send_errand(Errand errand) {
+  post_to_all({.function = reinterpret_cast<os::AnyFunction>(errand)});
+  for (const Seat& seat : std::span(seats_).subspan(1)) {
+    while (seat.member->mailbox.is_full()) sync::yield_processor();
+  }
+}
+
+void Crew::dismiss() {
+  post_to_all({});
   for (const pthread_t thread : threads_) pthread_join(thread, nullptr);
   threads_.clear();
   seats_.resize(1);

@@ -21,10 +21,12 @@ class Crew {
   std::span<const Seat> hire(Team& team, std::uint32_t size);
   /// Ends the threads and waits for them. The members stay for the next ones.
   void dismiss();
+  void send_errand(Errand errand);
   bool has_workers() const { return !threads_.empty(); }
 
  private:
   bool hire_one(Team& team);
+  void post_to_all(const Job& job);
 
   std::vector<Seat> seats_;
   /// An idle worker may still be reading the seats of its last region.

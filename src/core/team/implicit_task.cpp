@@ -16,15 +16,18 @@ void introduce_implicit_task(Thread& thread, Member& member) {
   if (team.region.level > 0) move_to_place(thread, member.placement.place);
   if (team.carries_league) return;
   if (team.region.level > 0) display_affinity_if_changed(thread);
-  member.implicit_task.tool_data = 0;
-  events::emit(&events::Listener::implicit_task, events::Edge::kBegin, member.implicit_task);
+  events::emit(&events::Listener::implicit_task, events::Edge::kBegin);
 }
 
 void conclude_implicit_task(Thread& thread, Member& member) {
   const Team& team = *member.team;
   if (team.carries_league) return;
-  if (team.region.level > 0) pass_barrier(thread, events::Wait::kRegionBarrier, team.caller);
-  events::emit(&events::Listener::implicit_task, events::Edge::kEnd, member.implicit_task);
+  if (team.region.level > 0 || team.region.group->league != nullptr) {
+    pass_barrier(thread, events::Wait::kRegionBarrier, member.index == 0 ? team.caller : CodeAddress{});
+  }
+
+  complete_descendants(thread, member);
+  events::emit(&events::Listener::implicit_task, events::Edge::kEnd);
 }
 
 }  // namespace heddle::core

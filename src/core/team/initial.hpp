@@ -11,7 +11,7 @@
 namespace heddle::core {
 
 /// Makes the thread the initial thread of a new contention group, at level zero. `join` ends that.
-ContentionGroup& begin_initial_task(Thread& thread, const config::TaskControls& controls);
+void begin_initial_task(Thread& thread, const config::TaskControls& controls, const ContentionGroup& group);
 
 /// What a target region starts with. Zero leaves the choice to Heddle.
 struct DeviceContext {

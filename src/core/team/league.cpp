@@ -14,13 +14,13 @@ namespace {
 constinit std::atomic<std::uint32_t> team_count_set_by_program{0};
 constinit std::atomic<std::uint32_t> thread_limit_set_by_program{0};
 
-struct League : events::Subject {
+struct LeaguePlan {
   Job job;
   config::TaskControls controls;
   std::uint32_t team_count;
   std::optional<int> device_number;
   alignas(kCacheLine) std::atomic<std::uint64_t> teams_taken{0};
-  sync::Mutex reduction_mutex;
+  League shared;
 };
 
 std::uint32_t first_set(std::uint32_t preferred, std::uint32_t otherwise) {
@@ -40,13 +40,13 @@ void apply_thread_limit(config::TaskControls& controls, const TeamsClauses& clau
 }
 
 // Each carrier starts with the team of its own number, so a small league needs no counter.
-void run_teams(League& league, Thread& thread, std::uint32_t carrier, std::uint32_t carriers) {
+void run_teams(LeaguePlan& league, Thread& thread, std::uint32_t carrier, std::uint32_t carriers) {
   for (std::uint64_t number = carrier; number < league.team_count;) {
-    ContentionGroup& group = begin_initial_task(thread, league.controls);
-    group.team_number = static_cast<std::uint32_t>(number);
-    group.team_count = league.team_count;
-    group.device_number = league.device_number;
-    group.league_mutex = &league.reduction_mutex;
+    begin_initial_task(thread, league.controls,
+                       {.team_number = static_cast<std::uint32_t>(number),
+                        .team_count = league.team_count,
+                        .device_number = league.device_number,
+                        .league = &league.shared});
     league.job.invoke(league.job, thread);
     join(thread);
     if (league.team_count == carriers) break;
@@ -55,7 +55,7 @@ void run_teams(League& league, Thread& thread, std::uint32_t carrier, std::uint3
 }
 
 void carry(const Job& job, Thread& thread) {
-  run_teams(*static_cast<League*>(job.arguments[0]), thread, thread.member->index, thread.member->team_size());
+  run_teams(*static_cast<LeaguePlan*>(job.arguments[0]), thread, thread.member->index, thread.member->team_size());
 }
 
 }  // namespace
@@ -66,11 +66,11 @@ void run_league(Thread& thread, const TeamsClauses& clauses, const Job& job, Cod
   // Code for devices puts its parallelism in teams, and code for hosts in parallel regions.
   const std::uint32_t team_count = choose_team_count(group, clauses, group.device_number ? threads : 1);
   const std::uint32_t carriers = std::min(team_count, threads);
-  League league{{}, job, thread.controls(), team_count, group.device_number};
+  LeaguePlan league{job, thread.controls(), team_count, group.device_number};
   league.controls.num_threads = threads / carriers;
   apply_thread_limit(league.controls, clauses);
 
-  events::emit(&events::Listener::region, events::Edge::kBegin, league, events::RegionKind::kLeague, caller);
+  events::emit(&events::Listener::region_began, league.shared, events::RegionKind::kLeague, team_count, caller);
   if (carriers == 1) {
     run_teams(league, thread, 0, 1);
   } else {
@@ -79,7 +79,7 @@ void run_league(Thread& thread, const TeamsClauses& clauses, const Job& job, Cod
     carry(carrying, thread);
     join(thread);
   }
-  events::emit(&events::Listener::region, events::Edge::kEnd, league, events::RegionKind::kLeague, caller);
+  events::emit(&events::Listener::region_ended, league.shared);
 }
 
 void become_first_team(Thread& thread, const TeamsClauses& clauses) {

@@ -14,8 +14,8 @@ namespace heddle::core {
 namespace {
 
 using config::TaskControls;
-using events::Edge;
 using events::Listener;
+using events::RegionKind;
 
 constinit std::atomic<bool> warned_of_largest_team{false};
 
@@ -28,11 +28,12 @@ HEDDLE_INLINE void update(T& shared, const T& value) {
 
 // How many workers the thread limit still allows, up to `wanted`.
 std::uint32_t reserve_workers(ContentionGroup& group, std::uint32_t wanted, std::uint32_t thread_limit) {
-  std::uint32_t busy = group.busy_workers.load(std::memory_order_relaxed);
+  const std::atomic_ref busy_workers(group.busy_workers);
+  std::uint32_t busy = busy_workers.load(std::memory_order_relaxed);
   std::uint32_t granted;
   do {
     granted = std::min(wanted, thread_limit - std::min(thread_limit, busy + 1));
-  } while (!group.busy_workers.compare_exchange_weak(busy, busy + granted, std::memory_order_relaxed));
+  } while (!busy_workers.compare_exchange_weak(busy, busy + granted, std::memory_order_relaxed));
   return granted;
 }
 
@@ -90,11 +91,11 @@ HEDDLE_INLINE void describe_region(Thread& thread, Team& team, std::span<const s
   }
 }
 
-HEDDLE_INLINE void announce_region(Team& team, CodeAddress caller) {
+HEDDLE_INLINE void announce_region(Team& team, events::RegionKind kind, std::uint32_t requested_size,
+                                   CodeAddress caller) {
   if (!events::attached()) return;
   team.caller = caller;
-  team.tool_data = 0;
-  events::emit(&Listener::region, Edge::kBegin, team, events::RegionKind::kParallel, caller);
+  events::emit(&Listener::region_began, team, kind, requested_size, caller);
 }
 
 HEDDLE_INLINE void describe_workers(Team& team, config::ProcBind binding, bool carries_league) {
@@ -106,7 +107,8 @@ HEDDLE_INLINE void describe_workers(Team& team, config::ProcBind binding, bool c
 HEDDLE_INLINE Team& form(Thread& thread, const ParallelClauses& clauses, CodeAddress caller) {
   const TaskControls& controls = thread.controls();
   const Region& outer = thread.member->team->region;
-  std::uint32_t size = clauses.num_threads != 0 ? clauses.num_threads : controls.num_threads;
+  const std::uint32_t requested = clauses.num_threads != 0 ? clauses.num_threads : controls.num_threads;
+  std::uint32_t size = requested;
   std::uint32_t reserved = 0;
   if (outer.active_level >= controls.max_active_levels) {
     size = 1;
@@ -131,7 +133,8 @@ HEDDLE_INLINE Team& form(Thread& thread, const ParallelClauses& clauses, CodeAdd
     const bool binds = controls.bind != config::ProcBind::kFalse;
     describe_workers(team, binds ? clauses.bind.value_or(controls.bind) : controls.bind, false);
   }
-  announce_region(team, caller);
+  announce_region(team, clauses.is_called_by_program ? RegionKind::kParallelCalledByProgram : RegionKind::kParallel,
+                  requested, caller);
   return team;
 }
 
@@ -164,10 +167,11 @@ HEDDLE_INLINE void finish(Thread& thread, Team& team) {
   if (thread.shows_or_sets_affinity) [[unlikely]]
     reset_affinity_if_asked(thread);
   if (team.reserved_workers != 0) [[unlikely]] {
-    team.region.group->busy_workers.fetch_sub(std::exchange(team.reserved_workers, 0), std::memory_order_relaxed);
+    std::atomic_ref(team.region.group->busy_workers)
+        .fetch_sub(std::exchange(team.reserved_workers, 0), std::memory_order_relaxed);
   }
   if (events::attached() && !team.carries_league && team.region.level > 0) {
-    events::emit(&Listener::region, Edge::kEnd, team, events::RegionKind::kParallel, team.caller);
+    events::emit(&Listener::region_ended, team);
   }
   if (team.needs(~0U) && !tidy_up(team)) [[unlikely]]
     return;
@@ -191,10 +195,10 @@ void run_parallel(Thread& thread, const ParallelClauses& clauses, const Job& job
   finish(thread, team);
 }
 
-void fork_alone(Thread& thread, CodeAddress caller) {
+void fork_alone(Thread& thread, RegionKind kind, CodeAddress caller) {
   Team& team = thread.solo_teams.take(thread);
   describe_region(thread, team, {});
-  announce_region(team, caller);
+  announce_region(team, kind, 1, caller);
   enter(thread, team);
 }
 

@@ -24,7 +24,7 @@ void join(Thread& thread);
 void run_parallel(Thread& thread, const ParallelClauses& clauses, const Job& job, CodeAddress caller);
 
 /// A region that is known to have one thread. `join` ends it.
-void fork_alone(Thread& thread, CodeAddress caller);
+void fork_alone(Thread& thread, events::RegionKind kind, CodeAddress caller);
 
 /// A team that only carries the teams of a league. `fork` and `join` apply.
 Team& form_carrier_team(Thread& thread, std::uint32_t size);

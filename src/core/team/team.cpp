@@ -49,6 +49,10 @@ void Team::dismiss_workers() {
 
 bool Team::has_workers() const { return crew_ != nullptr && crew_->has_workers(); }
 
+void Team::send_errand(Errand errand) {
+  if (crew_ != nullptr) crew_->send_errand(errand);
+}
+
 void Team::abandon(Member& survivor) {
   attention.fetch_or(kAbandoned, std::memory_order_relaxed);
   // The lost members may have been in the middle of any of these.

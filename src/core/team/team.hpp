@@ -23,6 +23,11 @@ namespace heddle::core {
 class Crew;
 class Thread;
 
+/// What the teams of a `teams` region share.
+struct League : events::Subject {
+  sync::Mutex reduction_mutex;
+};
+
 /// An initial thread and all the threads that descend from it: the program itself, a target region, or one team of a
 /// league.
 struct ContentionGroup {
@@ -32,10 +37,10 @@ struct ContentionGroup {
   std::optional<int> device_number;
   /// What the launch asks of a league in this target region; zero for no wish.
   std::uint32_t launch_teams = 0;
-  /// Keeps the teams of a league apart while they reduce.
-  sync::Mutex* league_mutex = nullptr;
-  /// Kept only while there is a thread limit.
-  std::atomic<std::uint32_t> busy_workers{0};
+  /// Null outside a league, and where the program itself loops over the teams.
+  League* league = nullptr;
+  /// Kept only while there is a thread limit, and used through `std::atomic_ref`.
+  std::uint32_t busy_workers = 0;
 };
 
 /// What all members know about the region that their team is running.
@@ -76,6 +81,8 @@ class Team : public events::Subject {
   /// Ends the workers' threads, between regions.
   void dismiss_workers();
   bool has_workers() const;
+  /// Has each worker call `errand`, between regions, and waits for them.
+  void send_errand(Errand errand);
   /// In the child of a fork, for a team whose region `survivor` was in.
   void abandon(Member& survivor);
 

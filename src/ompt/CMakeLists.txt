@@ -1,0 +1,15 @@
+if(NOT TARGET heddle_omp_tools)
+  target_sources(heddle_runtime PRIVATE absent.cpp)
+  return()
+endif()
+
+target_link_libraries(heddle_runtime PUBLIC heddle_omp_tools)
+target_sources(heddle_runtime PRIVATE
+  callbacks.cpp
+  discovery.cpp
+  entry_points.cpp
+  region_events.cpp
+  synchronization_events.cpp
+  task_events.cpp
+  threads.cpp
+  tool.cpp)

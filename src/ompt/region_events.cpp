@@ -1,0 +1,142 @@
+// The callbacks for threads, regions, implicit tasks and worksharing.
+
+#include <utility>
+
+#include "ompt/callbacks.hpp"
+#include "ompt/host_listener.hpp"
+#include "ompt/records.hpp"
+#include "ompt/threads.hpp"
+
+namespace heddle::ompt {
+namespace {
+
+using events::RegionKind;
+using events::Work;
+
+int flags_of(RegionKind kind) {
+  const unsigned invoker =
+      kind == RegionKind::kParallelCalledByProgram ? ompt_parallel_invoker_program : ompt_parallel_invoker_runtime;
+  return static_cast<int>(invoker | (kind == RegionKind::kLeague ? ompt_parallel_league : ompt_parallel_team));
+}
+
+ompt_work_t type_of(Work kind) {
+  switch (kind) {
+    case Work::kStaticLoop: return ompt_work_loop_static;
+    case Work::kDynamicLoop: return ompt_work_loop_dynamic;
+    case Work::kGuidedLoop: return ompt_work_loop_guided;
+    case Work::kDistribute: return ompt_work_distribute;
+    case Work::kSections: return ompt_work_sections;
+    case Work::kSingleExecutor: return ompt_work_single_executor;
+    case Work::kSingleOther: return ompt_work_single_other;
+    case Work::kScope: return ompt_work_scope;
+    default: return ompt_work_taskloop;
+  }
+}
+
+TaskRecord& make_implicit_task(const core::Member& member) {
+  auto& task = *new TaskRecord;
+  const core::Region& region = member.team->region;
+  const core::ContentionGroup& group = *region.group;
+  task.flags = region.level > 0 ? ompt_task_implicit : ompt_task_initial;
+  if (region.level > 0) {
+    task.standing = {static_cast<RegionRecord*>(member.team->record), member.team_size(), member.index, true};
+  } else if (group.league != nullptr) {
+    task.standing = {static_cast<RegionRecord*>(group.league->record), group.team_count, group.team_number};
+  } else {
+    task.standing.region = &task.own_region;
+  }
+  task.resumes = this_task();
+  task.outer = task.standing.region == &task.own_region ? task.resumes : task.standing.region->encountering;
+  // Such a task's code is called from the frame that called the runtime.
+  if ((task.standing.region->flags & ompt_parallel_invoker_program) != 0 && member.index == 0) {
+    task.frame.exit_frame.ptr = const_cast<void*>(task.standing.region->caller.frame);
+    task.frame.exit_frame_flags = ompt_frame_application | ompt_frame_stackaddress;
+  }
+  return task;
+}
+
+}  // namespace
+
+void HostListener::thread(Edge edge, events::ThreadKind kind) {
+  core::Thread& thread = core::Thread::current();
+  edge == Edge::kBegin ? begin_thread(thread, kind) : end_thread(thread);
+}
+
+void HostListener::region_began(Subject& region, RegionKind kind, std::uint32_t requested_size, CodeAddress caller) {
+  TaskRecord* task = this_task();
+  auto* record = new RegionRecord{{}, task, flags_of(kind), caller};
+  region.record = record;
+  if (task == nullptr) return;
+  set_enter_frame(*task, caller.frame);
+  call<ompt_callback_parallel_begin_t>(ompt_callback_parallel_begin, &task->data, &task->frame, &record->data,
+                                       requested_size, record->flags, caller.pointer);
+}
+
+void HostListener::region_ended(Subject& region) {
+  auto* record = static_cast<RegionRecord*>(std::exchange(region.record, nullptr));
+  if (TaskRecord* task = record->encountering) {
+    call<ompt_callback_parallel_end_t>(ompt_callback_parallel_end, &record->data, &task->data, record->flags,
+                                       record->caller.pointer);
+    set_enter_frame(*task, nullptr);
+  }
+  delete record;
+}
+
+void HostListener::implicit_task(Edge edge) {
+  ThreadRecord* thread = this_thread();
+  if (thread == nullptr) return;
+  if (edge == Edge::kBegin) {
+    TaskRecord& task = make_implicit_task(*core::Thread::current().member);
+    switch_to(*thread, &task);
+    const Standing& standing = task.standing;
+    call<ompt_callback_implicit_task_t>(ompt_callback_implicit_task, ompt_scope_begin, &standing.region->data,
+                                        &task.data, standing.team_size,
+                                        standing.region == &task.own_region ? 1 : standing.thread_number, task.flags);
+  } else if (TaskRecord* task = this_task()) {
+    // Finalisation may have told of this end already, and may still be reading the record.
+    if (thread->has_ended.load(std::memory_order_relaxed)) return;
+    end_implicit_task(*task);
+    switch_to(*thread, task->resumes);
+    delete task;
+  }
+}
+
+void HostListener::program_code(const void* frame) {
+  TaskRecord* task = this_task();
+  if (task == nullptr) return;
+  task->frame.exit_frame_flags = ompt_frame_runtime | ompt_frame_framepointer;
+  task->frame.exit_frame.ptr = const_cast<void*>(frame);
+}
+
+void HostListener::work(Edge edge, Work kind, std::uint64_t count, CodeAddress caller) {
+  TaskRecord* task = this_task();
+  if (task == nullptr) return;
+  ompt_data_t* region = &task->standing.region->data;
+  if (kind == Work::kMasked) {
+    return call<ompt_callback_masked_t>(ompt_callback_masked, endpoint_of(edge), region, &task->data, caller.pointer);
+  }
+  if (kind != Work::kTaskloop) {
+    // Worksharing constructs do not nest, so one that is still open, as GCC leaves `single`, is over by now.
+    end_work(*task, edge == Edge::kEnd ? caller.pointer : nullptr);
+    if (edge == Edge::kEnd) return;
+    task->work = {type_of(kind), count, caller.pointer};
+  }
+  call<ompt_callback_work_t>(ompt_callback_work, type_of(kind), endpoint_of(edge), region, &task->data, count,
+                             caller.pointer);
+}
+
+void HostListener::chunk(std::uint64_t first_iteration, std::uint64_t count) {
+  TaskRecord* task = this_task();
+  if (task == nullptr || !task->work) return;
+  ompt_dispatch_chunk_t iterations{first_iteration, count};
+  ompt_data_t instance{.ptr = &iterations};
+  ompt_dispatch_t kind =
+      task->work->kind == ompt_work_distribute ? ompt_dispatch_distribute_chunk : ompt_dispatch_ws_loop_chunk;
+  if (task->work->kind == ompt_work_sections) {
+    kind = ompt_dispatch_section;
+    instance.ptr = const_cast<void*>(task->work->code);
+  }
+  call<ompt_callback_dispatch_t>(ompt_callback_dispatch, &task->standing.region->data, &task->data, kind, instance);
+}
+
+}  // namespace heddle::ompt

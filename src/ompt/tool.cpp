@@ -1,0 +1,64 @@
+// The tool's life, from its discovery to its finalizer.
+
+#include "ompt/tool.hpp"
+
+#include <atomic>
+#include <cstdlib>
+
+#include "events/events.hpp"
+#include "ompt/callbacks.hpp"
+#include "ompt/discovery.hpp"
+#include "ompt/entry_points.hpp"
+#include "ompt/host_listener.hpp"
+#include "ompt/threads.hpp"
+
+namespace heddle::ompt {
+namespace {
+
+constinit HostListener host_listener;
+/// Null before the tool has started and once its finalisation has begun.
+constinit std::atomic<ompt_start_tool_result_t*> active_tool{nullptr};
+
+void start_tool() {
+  // `omp_initial_device`. The host's other number would mean opening every device first.
+  constexpr int kInitialDevice = -1;
+  ompt_start_tool_result_t* tool = discover_tool();
+  if (tool == nullptr) return;
+  open_thread_list();
+  if (tool->initialize(find_entry_point, kInitialDevice, &tool->tool_data) == 0) return close_callbacks();
+  active_tool.store(tool, std::memory_order_release);  // Pairs with the exchange in `finalize_tool`.
+  events::attach(&host_listener);
+  // Registered after the initializer, so it runs before the destructors of the tool's static objects.
+  std::atexit(events::stop_tool);
+}
+
+void finalize_tool() {
+  // Acquire: pairs with the release in `start_tool`.
+  ompt_start_tool_result_t* tool = active_tool.exchange(nullptr, std::memory_order_acquire);
+  if (tool == nullptr) return;
+  end_all_threads();
+  close_callbacks();
+  events::attach(static_cast<events::Listener*>(nullptr));
+  await_callbacks();
+  if (tool->finalize != nullptr) tool->finalize(&tool->tool_data);
+}
+
+}  // namespace
+
+int control_tool(std::uint64_t command, std::uint64_t modifier, void* argument, CodeAddress caller) {
+  core::Thread::current();
+  TaskRecord* task = this_task();
+  if (task == nullptr || active_tool.load(std::memory_order_relaxed) == nullptr) return kNoTool;
+  const InCallback in_callback;
+  const auto callback = in_callback.find<ompt_callback_control_tool_t>(ompt_callback_control_tool);
+  if (callback == nullptr) return kNoCallback;
+  set_enter_frame(*task, caller.frame);
+  const int result = callback(command, modifier, argument, caller.pointer);
+  set_enter_frame(*task, nullptr);
+  return result;
+}
+
+}  // namespace heddle::ompt
+
+void heddle::events::find_tool() { ompt::start_tool(); }
+void heddle::events::stop_tool() { ompt::finalize_tool(); }
