@@ -9,12 +9,12 @@ endif()
 
 heddle_add_compiler(emu-compile
   compiler/arithmetic.cpp compiler/instructions.cpp compiler/main.cpp compiler/rewrite.cpp
-  compiler/thread_loop.cpp compiler/waiting.cpp)
+  compiler/thread_loop.cpp compiler/waiting.cpp compiler/watch.cpp)
 target_compile_definitions(heddle_emu-compile PRIVATE HEDDLE_LLD="${HEDDLE_LLD}")
 target_compile_options(heddle_emu-compile PRIVATE -O1)  # Its time goes to LLVM's own code.
 
 heddle_add_module(emu emu_device.cpp failure.cpp faults.cpp grid.cpp printf.cpp services.cpp stacks.cpp team.cpp
-  team_failure.cpp warp.cpp workers.cpp)
+  team_failure.cpp warp.cpp watched.cpp workers.cpp)
 target_link_libraries(heddle_emu PRIVATE heddle_gpu_host heddle_device_support Boost::context)
 # Compiled kernels import from the module, and the loader finds it by this name among what is already loaded.
 target_link_options(heddle_emu PRIVATE LINKER:-soname,heddle-emu.so LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL)

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "device/emu/faults.hpp"
 #include "device/emu/grid.hpp"
+#include "device/emu/watched.hpp"
 #include "device/gpu/compile.hpp"
 #include "device/gpu/gpu_device.hpp"
 #include "device/host_memory_device.hpp"
@@ -45,6 +46,7 @@ struct LoadedProgram {
   std::string object;  ///< For the lines in reports.
   const ProgramRecord* record;
   std::vector<Kernel> kernels;  ///< In the record's order.
+  std::unique_ptr<WatchedProgram> watched;
 };
 
 LoadedProgram& loaded(Program program) { return *reinterpret_cast<LoadedProgram*>(program); }
@@ -77,10 +79,24 @@ class EmuDevice final : public HostMemoryDevice<gpu::GpuDevice> {
     return Global{address_of(global->address), global->size};
   }
 
+  void watch(AccessWatcher& watcher) override { watcher_ = &watcher; }
+
+  Result<DeviceAddress> allocate(std::size_t size, MemoryKind kind) override {
+    Result<DeviceAddress> block = HostMemoryDevice::allocate(size, kind);
+    if (block && watcher_ != nullptr) own_blocks_.add(pointer_to(*block), size);
+    return block;
+  }
+
+  void release(DeviceAddress address, std::size_t size, MemoryKind kind) override {
+    if (watcher_ != nullptr) own_blocks_.remove(pointer_to(address));
+    HostMemoryDevice::release(address, size, kind);
+  }
+
  private:
   Result<Program> load_code(const Image& image) override {
     catch_kernel_faults();
-    Result<std::string> object = gpu::compile(kCompiler, std::array{host_features()}, image, settings());
+    const std::array<std::string, 2> arguments{watcher_ != nullptr ? kWatchArgument : "run", host_features()};
+    Result<std::string> object = gpu::compile(kCompiler, arguments, image, settings());
     if (!object) return object.error();
     const Result<os::MemoryObject> library = os::MemoryObject::load(std::as_bytes(std::span(*object)));
     if (!library) return library.error();
@@ -91,6 +107,8 @@ class EmuDevice final : public HostMemoryDevice<gpu::GpuDevice> {
     for (const emu::KernelRecord& kernel : std::span(program->record->kernels, program->record->kernel_count)) {
       program->kernels.push_back({program, &kernel});
     }
+    if (watcher_ != nullptr)
+      program->watched = std::make_unique<WatchedProgram>(*watcher_, own_blocks_, *program->record);
     return Program{reinterpret_cast<std::uintptr_t>(program)};
   }
 
@@ -121,7 +139,8 @@ class EmuDevice final : public HostMemoryDevice<gpu::GpuDevice> {
                                                      .teams = shape.teams,
                                                      .threads = shape.threads,
                                                      .static_shared_bytes = program->record->static_shared_bytes,
-                                                     .dynamic_shared_bytes = shape.dynamic_shared_bytes},
+                                                     .dynamic_shared_bytes = shape.dynamic_shared_bytes,
+                                                     .watched = program->watched.get()},
                                                     host_);
     if (!failure) return {};
     return Error{emu::describe(*failure, program->object, os::extent_of_object_at(program->record))};
@@ -130,6 +149,8 @@ class EmuDevice final : public HostMemoryDevice<gpu::GpuDevice> {
   Status wait(Stream& /*stream*/) override { return {}; }
 
   const config::Settings& host_;
+  AccessWatcher* watcher_ = nullptr;
+  OwnBlocks own_blocks_;
 };
 
 }  // namespace

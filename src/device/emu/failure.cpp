@@ -1,5 +1,7 @@
 #include "device/emu/failure.hpp"
 
+#include <unwind.h>
+
 #include <algorithm>
 #include <map>
 
@@ -13,6 +15,7 @@ namespace {
 constexpr std::size_t kMostRanges = 6;
 constexpr std::size_t kMostGroups = 8;
 constexpr std::size_t kMostFrames = 12;
+constexpr std::size_t kMostUnwoundFrames = 48;
 
 /// "threads 0-31, 40".
 std::string name_threads(std::span<const std::uint32_t> threads) {
@@ -66,6 +69,19 @@ class Places {
 };
 
 }  // namespace
+
+Backtrace current_backtrace() {
+  Backtrace frames;
+  const auto add_frame = [](_Unwind_Context* frame, void* data) {
+    int was_interrupted = 0;
+    const std::uintptr_t next = _Unwind_GetIPInfo(frame, &was_interrupted);
+    auto& found = *static_cast<Backtrace*>(data);
+    found.push_back(was_interrupted != 0 ? next : next - 1);
+    return found.size() < kMostUnwoundFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+  };
+  _Unwind_Backtrace(add_frame, &frames);
+  return frames;
+}
 
 std::string describe(const Failure& failure, std::string_view object, std::span<const std::byte> loaded) {
   struct Group {

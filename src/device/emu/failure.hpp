@@ -12,6 +12,8 @@ namespace heddle::device::emu {
 /// An address within the current instruction of each frame, innermost first.
 using Backtrace = std::vector<std::uintptr_t>;
 
+Backtrace current_backtrace();
+
 /// Why a kernel stopped.
 struct Failure {
   struct Thread {

@@ -56,9 +56,15 @@ struct ProgramRecord {
   const GlobalRecord* globals;
   std::uint64_t global_count;
   std::uint64_t static_shared_bytes;  ///< Dynamic shared memory follows it.
+  /// All variables, in a program that was compiled to be watched. A shared one's address is its offset.
+  const GlobalRecord* watched_globals;
+  std::uint64_t watched_global_count;
+  const GlobalRecord* watched_shared;
+  std::uint64_t watched_shared_count;
 };
 
 inline constexpr const char* kCompiler = "emu-compile";
+inline constexpr const char* kWatchArgument = "watch";
 inline constexpr const char* kProgramSymbol = "heddle_emu_program";
 
 /// What the lanes named in a mask do once all of them have met.
@@ -86,6 +92,8 @@ enum class BarrierKind : std::uint32_t {
   kAligned,  ///< The whole team must execute this very instruction.
   kArrive,   ///< Does not wait for other warps.
 };
+
+enum class AccessKind : std::uint32_t { kRead, kWrite, kCopy };
 
 /// Of the threads that met at a barrier.
 struct BarrierVotes {

@@ -1,11 +1,13 @@
-// What compiled kernels call. compiler/instructions.cpp and compiler/rewrite.cpp make the calls.
+// What compiled kernels call. The calls are made in compiler/, through `Emitter::call_service`.
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "base/compiler.hpp"
 #include "base/text.hpp"
 #include "device/emu/printf.hpp"
 #include "device/emu/team.hpp"
+#include "device/emu/watched.hpp"
 #include "os/clock.hpp"
 
 namespace heddle::device::emu {
@@ -36,6 +38,30 @@ HEDDLE_EXPORT void heddle_emu_fail(const char* cause) { Team::current()->fail(ca
 
 HEDDLE_EXPORT void heddle_emu_assertion_failed(const char* condition, const char* file, std::uint32_t line) {
   Team::current()->fail(format("the assertion '%s' at %s:%u failed", condition, file, line));
+}
+
+HEDDLE_EXPORT void heddle_emu_access(AccessKind kind, std::uintptr_t address, std::size_t size) {
+  const Team& team = *Team::current();
+  team.grid().watched->check({.address = address,
+                              .size = size,
+                              .is_write = kind == AccessKind::kWrite,
+                              .is_copy = kind == AccessKind::kCopy,
+                              .instruction = reinterpret_cast<std::uintptr_t>(HEDDLE_CALLER.pointer)},
+                             team);
+}
+
+/// Only watched programs call these two. Others go straight to the host's.
+HEDDLE_EXPORT void* heddle_emu_malloc(std::size_t size) {
+  void* const block = size <= PTRDIFF_MAX ? std::malloc(size + OwnBlocks::kNearBytes) : nullptr;
+  if (block != nullptr) Team::current()->grid().watched->blocks().add(block, size);
+  return block;
+}
+
+HEDDLE_EXPORT void heddle_emu_free(void* block) {
+  if (block != nullptr && !Team::current()->grid().watched->blocks().remove(block)) {
+    Team::current()->fail(format("a thread freed %p, which no kernel allocated or which is already free", block));
+  }
+  std::free(block);
 }
 
 /// Like a GPU's, it gives the number of arguments that it used.

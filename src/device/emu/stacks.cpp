@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "base/compiler.hpp"
 
 namespace heddle::device::emu {
@@ -27,12 +29,19 @@ void Stacks::give_back_all() {
   for (std::size_t index = 0; index < mappings_.size(); ++index) free_.push_back(limit_of(index));
 }
 
+bool Stacks::contain(std::uintptr_t address) const {
+  return address >= lowest_ && std::ranges::any_of(mappings_, [&](const std::byte* mapping) {
+           return address - reinterpret_cast<std::uintptr_t>(mapping) < kMappingBytes;
+         });
+}
+
 std::byte* Stacks::map_another() {
   void* const mapping = mmap(nullptr, kMappingBytes, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (mapping == MAP_FAILED) return nullptr;
   // Neighbouring mappings merge, and huge pages would then make every byte resident.
   madvise(mapping, kMappingBytes, MADV_NOHUGEPAGE);
+  lowest_ = std::min(lowest_, reinterpret_cast<std::uintptr_t>(mapping));
   mappings_.push_back(static_cast<std::byte*>(mapping));
   return limit_of(mappings_.size() - 1);
 }

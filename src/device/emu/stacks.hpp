@@ -31,6 +31,8 @@ class Stacks {
   /// Abandons whatever was running on them.
   void give_back_all();
 
+  bool contain(std::uintptr_t address) const;
+
   static std::byte* top(std::byte* limit) { return limit + kMaxStackBytes; }
 
  private:
@@ -39,6 +41,7 @@ class Stacks {
 
   std::vector<std::byte*> mappings_;
   std::vector<std::byte*> free_;
+  std::uintptr_t lowest_ = UINTPTR_MAX;
 };
 
 }  // namespace heddle::device::emu

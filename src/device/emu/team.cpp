@@ -42,9 +42,10 @@ void resume(boost::context::detail::fcontext_t target, void* save) { ontop_fcont
 void Team::prepare(const Grid& grid) {
   grid_ = grid;
   const std::size_t shared_bytes = grid.static_shared_bytes + grid.dynamic_shared_bytes;
-  shared_.assign(shared_bytes + kSharedAlignment, std::byte{kGarbageByte});
-  auto* const shared =
-      reinterpret_cast<std::byte*>(align_up(reinterpret_cast<std::uintptr_t>(shared_.data()), kSharedAlignment));
+  // With a margin on both sides, which a watched program reports accesses to.
+  shared_.assign(shared_bytes + 3 * kSharedAlignment, std::byte{kGarbageByte});
+  auto* const shared = reinterpret_cast<std::byte*>(
+      align_up(reinterpret_cast<std::uintptr_t>(shared_.data()) + kSharedAlignment, kSharedAlignment));
   registers() = {.threads = grid.threads,
                  .teams = grid.teams,
                  .dynamic_shared_bytes = grid.dynamic_shared_bytes,

@@ -19,6 +19,8 @@ extern "C"
 
 namespace heddle::device::emu {
 
+class WatchedProgram;
+
 /// One launch, with nothing left to choose.
 struct Grid {
   const KernelRecord* kernel;
@@ -27,6 +29,7 @@ struct Grid {
   std::uint32_t threads;
   std::size_t static_shared_bytes;
   std::uint32_t dynamic_shared_bytes;
+  const WatchedProgram* watched;  ///< Or null.
 };
 
 /// Runs one team at a time on the calling host thread, so nothing here is shared between host threads.
@@ -49,6 +52,8 @@ class Team {
 
   // The rest is for the running GPU thread.
 
+  const Grid& grid() const { return grid_; }
+  const Stacks& stacks() const { return stacks_; }
   std::uint64_t meet(WarpOperation operation, Mask members, std::uint64_t value, std::uint32_t source);
   /// `site` numbers the instructions in program order.
   Mask active_mask(std::uint32_t site);

@@ -1,7 +1,5 @@
 // How a team finds out what its threads were doing when it could not go on.
 
-#include <unwind.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -9,24 +7,6 @@
 #include "device/emu/team.hpp"
 
 namespace heddle::device::emu {
-namespace {
-
-constexpr std::size_t kMaxFrames = 48;
-
-Backtrace current_backtrace() {
-  Backtrace frames;
-  const auto add_frame = [](_Unwind_Context* frame, void* data) {
-    int was_interrupted = 0;
-    const std::uintptr_t next = _Unwind_GetIPInfo(frame, &was_interrupted);
-    auto& found = *static_cast<Backtrace*>(data);
-    found.push_back(was_interrupted != 0 ? next : next - 1);
-    return found.size() < kMaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
-  };
-  _Unwind_Backtrace(add_frame, &frames);
-  return frames;
-}
-
-}  // namespace
 
 void Team::fail(std::string cause) {
   // Nothing on this stack is ever destroyed, so all that owns memory moves off it.

@@ -1,7 +1,9 @@
 // emu-compile, the emulator's LLVM half. It has two jobs:
 //
-//   emu-compile INSTRUMENTATION HOST < bitcode > shared object     (HOST only keeps processors apart in the cache)
+//   emu-compile INSTRUMENTATION run|watch HOST < bitcode > shared object
 //   emu-compile 0 lines OFFSET... < shared object > the frames of each offset, one on a line
+//
+// HOST only keeps different processors apart in the cache.
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -21,6 +23,8 @@
 #include "base/text.hpp"
 #include "device/bitcode/compiler.hpp"
 #include "device/emu/compiler/rewrite.hpp"
+#include "device/emu/compiler/watch.hpp"
+#include "device/emu/kernel_abi.hpp"
 #include "os/module.hpp"
 
 namespace heddle::device::emu {
@@ -66,11 +70,14 @@ const char* system_library(const char* name) {
   fail(format("cannot run %s: %m", HEDDLE_LLD));
 }
 
-Result<std::string> compile(llvm::Module& module) {
+Result<std::string> compile(llvm::Module& module, std::span<char* const> arguments) {
+  const bool watched = !arguments.empty() && llvm::StringRef(arguments[0]) == kWatchArgument;
+  if (watched) prepare_to_watch(module);
   // The GPU's optimiser goes first, so that what runs here has the barriers that a GPU would see.
   const auto gpu = bitcode::make_nvptx_machine("sm_90", "+ptx78");
   if (!gpu) return gpu.error();
   bitcode::optimize(module, **gpu);
+  if (watched) watch_accesses(module);
 
   LLVMTargetMachineRef machine = host_machine();
   const Status rewritten =
@@ -113,7 +120,8 @@ void print_lines(std::span<char* const> offsets) {
 int main(int argc, char** argv) {
   using namespace heddle::device;
   if (argc < 3 || llvm::StringRef(argv[2]) != "lines") {
-    return bitcode::run_compiler(argc, argv, [](llvm::Module& module, auto) { return emu::compile(module); });
+    return bitcode::run_compiler(argc, argv,
+                                 [](llvm::Module& module, auto arguments) { return emu::compile(module, arguments); });
   }
   emu::print_lines(std::span(argv, argc).subspan(3));
 }

@@ -15,6 +15,7 @@
 #include "device/emu/compiler/instructions.hpp"
 #include "device/emu/compiler/thread_loop.hpp"
 #include "device/emu/compiler/waiting.hpp"
+#include "device/emu/compiler/watch.hpp"
 
 namespace heddle::device::emu {
 namespace {
@@ -49,8 +50,71 @@ llvm::SmallVector<GlobalVariable*> take_exported_variables(Module& module) {
   return exported;
 }
 
+/// Builds the `ProgramRecord`.
+class RecordWriter {
+ public:
+  explicit RecordWriter(Module& module) : module_(module) {}
+
+  void add_kernel(const Entry& entry, bool may_block) {
+    kernels_.push_back(
+        record({text(entry.function->getName()), entry.function, number(entry.parameters), number(may_block ? 1 : 0)}));
+  }
+
+  void add_exported(GlobalVariable& variable) {
+    exported_.push_back(variable_record(variable, variable.getName(), &variable));
+  }
+
+  /// These two ignore a variable that is not watched.
+  void add_global(GlobalVariable& variable) { add_watched(watched_globals_, variable, &variable); }
+  void add_shared(GlobalVariable& variable, std::uint64_t offset) {
+    add_watched(watched_shared_, variable, number(offset));
+  }
+
+  GlobalVariable* finish(std::uint64_t static_shared_bytes) {
+    const auto table = [&](const Records& records) { return record({store(record(records)), number(records.size())}); };
+    return store(record({table(kernels_), table(exported_), number(static_shared_bytes), table(watched_globals_),
+                         table(watched_shared_)}));
+  }
+
+ private:
+  using Records = llvm::SmallVector<Constant*>;
+
+  void add_watched(Records& records, GlobalVariable& variable, Constant* address) {
+    if (!variable.hasAttribute(kWatchedSizeAttribute)) return;
+    records.push_back(variable_record(variable, llvm::demangle(variable.getName()), address));
+  }
+
+  Constant* variable_record(const GlobalVariable& variable, StringRef name, Constant* address) {
+    std::uint64_t size = module_.getDataLayout().getTypeAllocSize(variable.getValueType());
+    if (variable.hasAttribute(kWatchedSizeAttribute)) {
+      size = std::stoull(variable.getAttribute(kWatchedSizeAttribute).getValueAsString().str());
+    }
+    return record({text(name), address, number(size)});
+  }
+
+  Constant* number(std::uint64_t value) {
+    return llvm::ConstantInt::get(llvm::Type::getInt64Ty(module_.getContext()), value);
+  }
+  Constant* record(llvm::ArrayRef<Constant*> fields) {
+    return llvm::ConstantStruct::getAnon(module_.getContext(), fields);
+  }
+  Constant* text(StringRef characters) {
+    return store(llvm::ConstantDataArray::getString(module_.getContext(), characters));
+  }
+
+  GlobalVariable* store(Constant* value) {
+    return new GlobalVariable(module_, value->getType(), true, GlobalVariable::PrivateLinkage, value);
+  }
+
+  Module& module_;
+  Records kernels_;
+  Records exported_;
+  Records watched_globals_;
+  Records watched_shared_;
+};
+
 /// Gives each shared variable an offset in the team's memory, and returns where the dynamic part starts.
-Result<std::uint64_t> place_shared_variables(Module& module) {
+Result<std::uint64_t> place_shared_variables(Module& module, RecordWriter& records) {
   llvm::SmallVector<Constant*> variables;
   for (GlobalVariable& variable : module.globals()) {
     if (variable.getAddressSpace() != kSharedSpace) continue;
@@ -67,6 +131,7 @@ Result<std::uint64_t> place_shared_variables(Module& module) {
     const std::uint64_t offset =
         llvm::alignTo(size, dynamic ? llvm::Align(kSharedAlignment) : layout.getPreferredAlign(variable));
     size = dynamic ? offset : offset + layout.getTypeAllocSize(variable->getValueType());
+    records.add_shared(*variable, offset);
     variable->removeDeadConstantUsers();
     llvm::DenseMap<Function*, Value*> addresses;
     for (llvm::Use& use : llvm::make_early_inc_range(variable->uses())) {
@@ -157,48 +222,6 @@ void forget_gpu_attributes(Function& function) {
   }
 }
 
-/// Builds the `ProgramRecord`.
-class RecordWriter {
- public:
-  explicit RecordWriter(Module& module) : module_(module) {}
-
-  void add_kernel(const Entry& entry, bool may_block) {
-    kernels_.push_back(
-        record({name_of(*entry.function), entry.function, number(entry.parameters), number(may_block ? 1 : 0)}));
-  }
-
-  void add_global(GlobalVariable& variable) {
-    Constant* const address = llvm::ConstantExpr::getPointerBitCastOrAddrSpaceCast(
-        &variable, llvm::PointerType::get(module_.getContext(), 0));
-    globals_.push_back(record(
-        {name_of(variable), address, number(module_.getDataLayout().getTypeAllocSize(variable.getValueType()))}));
-  }
-
-  GlobalVariable* finish(std::uint64_t static_shared_bytes) {
-    return store(record({store(record(kernels_)), number(kernels_.size()), store(record(globals_)),
-                         number(globals_.size()), number(static_shared_bytes)}));
-  }
-
- private:
-  Constant* number(std::uint64_t value) {
-    return llvm::ConstantInt::get(llvm::Type::getInt64Ty(module_.getContext()), value);
-  }
-  Constant* record(llvm::ArrayRef<Constant*> fields) {
-    return llvm::ConstantStruct::getAnon(module_.getContext(), fields);
-  }
-  Constant* name_of(const Value& value) {
-    return store(llvm::ConstantDataArray::getString(module_.getContext(), value.getName()));
-  }
-
-  GlobalVariable* store(Constant* value) {
-    return new GlobalVariable(module_, value->getType(), true, GlobalVariable::PrivateLinkage, value);
-  }
-
-  Module& module_;
-  llvm::SmallVector<Constant*> kernels_;
-  llvm::SmallVector<Constant*> globals_;
-};
-
 void fail_below_stack_limit(Instruction& place, Value* bytes) {
   Emitter emit(&place);
   const auto as_number = [&](Value* pointer) { return emit.CreatePtrToInt(pointer, emit.getInt64Ty()); };
@@ -252,7 +275,10 @@ Status rewrite_for_host(Module& module, const llvm::Triple& host, const llvm::Da
   module.setDataLayout(host_layout);
 
   RecordWriter records(module);
-  for (GlobalVariable* variable : take_exported_variables(module)) records.add_global(*variable);
+  for (GlobalVariable* variable : take_exported_variables(module)) records.add_exported(*variable);
+  for (GlobalVariable& variable : module.globals()) {
+    if (variable.getAddressSpace() != kSharedSpace) records.add_global(variable);
+  }
   yield_in_polling_loops(module);
 
   std::uint32_t next_site = 0;
@@ -270,7 +296,7 @@ Status rewrite_for_host(Module& module, const llvm::Triple& host, const llvm::Da
     forget_gpu_attributes(*function);
     lower_instructions(*function, thread, next_site);
   }
-  const Result<std::uint64_t> shared_bytes = place_shared_variables(module);
+  const Result<std::uint64_t> shared_bytes = place_shared_variables(module, records);
   if (!shared_bytes) return shared_bytes.error();
 
   const auto blocking = functions_that_may_block(module);

@@ -11,7 +11,6 @@ class Triple;
 namespace heddle::device::emu {
 
 /// Turns a whole NVPTX program, with its device runtime linked in, into host IR that follows kernel_abi.hpp.
-/// Instrumentation belongs before this step, while addresses still show which memory they are in.
 Status rewrite_for_host(llvm::Module& module, const llvm::Triple& host, const llvm::DataLayout& host_layout);
 
 /// Makes each function stop the launch rather than overflow its stack. For after inlining, when frames are final.
