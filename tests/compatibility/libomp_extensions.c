@@ -1,4 +1,4 @@
-// The routines that only libomp has: kmp_* and the library atomics.
+// The routines that only libomp has: kmp_*, the library atomics, and the calls of other compilers.
 // REQUIRES: clang
 // RUN: %clang -O1 %s -o %t -L%build-dir/lib/heddle/aliases && %run %t
 
@@ -95,6 +95,36 @@ static void settings_take_effect(void) {
   EXPECT_EQ(kmp_get_library(), 3);
 }
 
+int __kmpc_barrier_master(void*, int);
+void __kmpc_end_barrier_master(void*, int);
+void __kmpc_push_num_threads(void*, int, int);
+void __kmpc_pop_num_threads(void*, int);
+void __kmpc_init_lock(void*, int, omp_lock_t*);
+int __kmpc_test_lock(void*, int, omp_lock_t*);
+int kmp_get_num_known_threads(void);
+
+static void calls_of_other_compilers_work(void) {
+  __kmpc_push_num_threads(NULL, 0, 5);
+  __kmpc_pop_num_threads(NULL, 0);
+  EXPECT_EQ(team_size(), 2);
+
+  omp_lock_t lock;
+  __kmpc_init_lock(NULL, 0, &lock);
+  int winners = 0, seen_by_primary = 0;
+#pragma omp parallel num_threads(4)
+  {
+#pragma omp atomic
+    winners += __kmpc_test_lock(NULL, 0, &lock);
+    if (__kmpc_barrier_master(NULL, 0)) {
+      sched_yield();
+      seen_by_primary = winners;
+      __kmpc_end_barrier_master(NULL, 0);
+    }
+    EXPECT_EQ(seen_by_primary, 1);
+    EXPECT(kmp_get_num_known_threads() >= 4);
+  }
+}
+
 static void masks_bind_the_thread(void) {
   kmp_affinity_mask_t mask;
   kmp_create_affinity_mask(&mask);
@@ -125,6 +155,7 @@ static void memory_is_aligned_and_moves(void) {
 
 int main(void) {
   settings_take_effect();
+  calls_of_other_compilers_work();
   atomics_lose_no_update();
   atomics_capture_and_convert();
   memory_is_aligned_and_moves();

@@ -8,6 +8,7 @@
 #include "core/team/barrier.hpp"
 #include "core/team/cancel.hpp"
 #include "core/thread.hpp"
+#include "core/thread_pool.hpp"
 
 using namespace heddle;
 using core::Lock;
@@ -47,6 +48,8 @@ HEDDLE_EXPORT std::int32_t __kmpc_barrier_master_nowait(const Location*, ThreadI
   core::pass_barrier(thread, Wait::kInternalBarrier, HEDDLE_CALLER);
   return thread.member->index == 0;
 }
+
+HEDDLE_EXPORT int kmp_get_num_known_threads() { return static_cast<int>(core::living_threads()); }
 
 // `kind` counts from one, in the core's order.
 HEDDLE_EXPORT int kmp_get_cancellation_status(int kind) {

@@ -61,4 +61,6 @@ program routines
   call omp_destroy_allocator(allocator)
 
   if (omp_get_initial_device() /= omp_get_num_devices() .or. .not. omp_is_initial_device()) error stop 15
+  if (omp_pause_resource(omp_pause_soft, omp_get_initial_device()) /= 0) error stop 16
+  if (omp_pause_resource_all(omp_pause_hard) /= 0) error stop 17
 end program
