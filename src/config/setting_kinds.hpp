@@ -85,11 +85,12 @@ constexpr Setting row(const char* name) {
 }
 
 /// A variable that holds any text, such as a path, in a `std::string`. Only a line ending is taken off.
+/// A privileged process ignores it, or its caller could have it load code and write files.
 template <typename Field>
 constexpr Setting text_row(const char* name, Field) {
   return {name,
           [](std::string_view text, Settings& settings) {
-            Field{}(settings) = text.substr(0, text.find_last_not_of("\r\n") + 1);
+            if (!settings.machine.privileged) Field{}(settings) = text.substr(0, text.find_last_not_of("\r\n") + 1);
             return true;
           },
           [](const Settings& settings) { return Field{}(settings); }, [] { return std::string("text"); }};

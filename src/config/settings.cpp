@@ -1,5 +1,6 @@
 #include "config/settings.hpp"
 
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -45,7 +46,9 @@ std::size_t default_stack_size() {
 }
 
 Machine examine_machine() {
-  Machine machine{.mask = os::CpuSet::of_this_thread(), .default_stack_size = default_stack_size()};
+  Machine machine{.mask = os::CpuSet::of_this_thread(),
+                  .default_stack_size = default_stack_size(),
+                  .privileged = getauxval(AT_SECURE) != 0};
   if (machine.mask.count() > 1) machine.quota = os::cgroup_processor_quota();
   return machine;
 }

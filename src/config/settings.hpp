@@ -28,11 +28,12 @@ inline constexpr std::uint64_t kSpinForever = UINT64_MAX;
 /// The largest team that a setting may ask for.
 inline constexpr std::uint32_t kMaxThreads = 8192;
 
-/// The processors that the process was given.
+/// What the process was given.
 struct Machine {
   os::CpuSet mask;
   std::optional<int> quota;  ///< In processors.
   std::size_t default_stack_size = 0;
+  bool privileged = false;  ///< By setuid or capabilities, so its environment is from someone with fewer rights.
 };
 
 /// What the environment and the machine say. Each field that a variable sets has a row in setting_table.cpp.

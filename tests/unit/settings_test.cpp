@@ -133,6 +133,15 @@ TEST(Settings, TheDefaultTeamKeepsWithinTheQuota) {
   EXPECT_EQ(Derived({"OMP_NUM_THREADS=6"}, 3)["OMP_NUM_THREADS"].value, "6");
 }
 
+TEST(Settings, APrivilegedProcessTakesNoPaths) {
+  const std::vector<std::string> assignments{"OMP_TOOL_LIBRARIES=./tool.so", "OMP_NUM_THREADS=3"};
+  std::vector<Complaint> complaints;
+  const Settings privileged = derive_settings(assignments, {.privileged = true}, complaints);
+  EXPECT_EQ(privileged.tool_libraries, "");
+  EXPECT_EQ(privileged.initial_controls.num_threads, 3U);
+  EXPECT_EQ(Derived(assignments).settings.tool_libraries, "./tool.so");
+}
+
 TEST(Settings, WhatIsShownReadsBackTheSame) {
   const char* tokens[] = {"0", "1", "3", "7", ",", ",", ":", "{", "}", "!", "-", " ", "m", "true", "guided", "close"};
   std::mt19937 random(1);
