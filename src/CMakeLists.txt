@@ -37,7 +37,7 @@ add_library(heddle_library SHARED "${export_script}")
 set_target_properties(heddle_library PROPERTIES
   OUTPUT_NAME omp-heddle SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_LIB_DIR}" LINK_DEPENDS "${export_script}")
 target_link_libraries(heddle_library PRIVATE heddle_runtime "${export_script}")
-target_link_options(heddle_library PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic)
+target_link_options(heddle_library PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 heddle_link_libc_only(heddle_library)
 
 file(MAKE_DIRECTORY "${HEDDLE_ALIAS_DIR}")

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "base/compiler.hpp"
+#include "os/call.hpp"
 
 /// The points at which the runtime tells a tool what it does. With no tool, each costs one predictable branch.
 namespace heddle::events {
@@ -99,8 +100,10 @@ class Listener {
   virtual void region_ended(Subject& region) = 0;
   /// For the current task, which may be an initial one.
   virtual void implicit_task(Edge edge) = 0;
-  /// The runtime function with this frame calls the current task's code; or with null, that code has returned.
-  virtual void program_code(const void* frame) = 0;
+  /// Makes the call of the current task's code, and so learns where on the stack the runtime ends.
+  virtual void call_program(os::AnyFunction function, std::span<void* const> arguments) = 0;
+  /// The program itself calls the current task's code, from where it called the runtime.
+  virtual void called_by_program(CodeAddress caller) = 0;
 
   virtual void task_created(Subject& task, Dependences dependences, CodeAddress caller) = 0;
   virtual void task(TaskStep step, Subject& task) = 0;
@@ -169,20 +172,19 @@ class WaitSpan {
   CodeAddress caller_;
 };
 
-namespace detail {
-template <typename Function, typename... Arguments>
-[[gnu::noinline]] void call_program_with_frame(Function function, Arguments... arguments) {
-  emit(&Listener::program_code, __builtin_frame_address(0));
-  function(arguments...);
-  emit(&Listener::program_code, nullptr);
+/// Calls the current task's code.
+inline void call_program_with(os::AnyFunction function, std::span<void* const> arguments) {
+  // Acquire: pairs with the release in `attach`.
+  Listener* listener = detail::listener.load(std::memory_order_acquire);
+  listener != nullptr ? listener->call_program(function, arguments) : os::call(function, arguments);
 }
-}  // namespace detail
 
-/// Calls the current task's code. A tool learns where on the stack the runtime ends and the program begins.
+/// The same, for arguments that are each a pointer or an integer. With no tool, it is a direct call.
 template <typename Function, typename... Arguments>
 HEDDLE_INLINE void call_program(Function function, Arguments... arguments) {
   if (attached()) {
-    detail::call_program_with_frame(function, arguments...);
+    void* const words[] = {(void*)(std::intptr_t)arguments...};
+    call_program_with(reinterpret_cast<os::AnyFunction>(function), words);
   } else {
     function(arguments...);
   }

@@ -18,7 +18,8 @@ class HostListener final : public events::Listener {
                     CodeAddress caller) override;
   void region_ended(Subject& region) override;
   void implicit_task(Edge edge) override;
-  void program_code(const void* frame) override;
+  void call_program(os::AnyFunction function, std::span<void* const> arguments) override;
+  void called_by_program(CodeAddress caller) override;
   void work(Edge edge, events::Work kind, std::uint64_t count, CodeAddress caller) override;
   void chunk(std::uint64_t first_iteration, std::uint64_t count) override;
 

@@ -17,6 +17,8 @@ namespace heddle::ompt {
 
 struct TaskRecord;
 
+inline constexpr int kRuntimeFrame = ompt_frame_runtime | ompt_frame_cfa;
+
 struct RegionRecord {
   ompt_data_t data{};
   /// Null for the region round an initial task that is in no league.
@@ -35,7 +37,7 @@ struct Standing {
 
 struct TaskRecord {
   ompt_data_t data{};
-  ompt_frame_t frame{};
+  ompt_frame_t frame{{}, {}, kRuntimeFrame, kRuntimeFrame};
   int flags = 0;
   /// Its ancestor for inquiries: the task that it suspended, or for an implicit task the one that met the region.
   TaskRecord* outer = nullptr;
@@ -104,7 +106,6 @@ inline void switch_to(ThreadRecord& thread, TaskRecord* task) {
 
 /// Marks that the task's code has called the runtime, or with null that the call is over.
 inline void set_enter_frame(TaskRecord& task, const void* frame) {
-  task.frame.enter_frame_flags = ompt_frame_runtime | ompt_frame_cfa;
   task.frame.enter_frame.ptr = const_cast<void*>(frame);
 }
 

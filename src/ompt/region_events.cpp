@@ -33,6 +33,12 @@ ompt_work_t type_of(Work kind) {
   }
 }
 
+// The task's first frame will be where the entry point's is now.
+void begin_at(TaskRecord& task, CodeAddress caller) {
+  task.frame.exit_frame_flags = ompt_frame_application | ompt_frame_cfa;
+  task.frame.exit_frame.ptr = const_cast<void*>(caller.frame);
+}
+
 TaskRecord& make_implicit_task(const core::Member& member) {
   auto& task = *new TaskRecord;
   const core::Region& region = member.team->region;
@@ -47,10 +53,8 @@ TaskRecord& make_implicit_task(const core::Member& member) {
   }
   task.resumes = this_task();
   task.outer = task.standing.region == &task.own_region ? task.resumes : task.standing.region->encountering;
-  // Such a task's code is called from the frame that called the runtime.
   if ((task.standing.region->flags & ompt_parallel_invoker_program) != 0 && member.index == 0) {
-    task.frame.exit_frame.ptr = const_cast<void*>(task.standing.region->caller.frame);
-    task.frame.exit_frame_flags = ompt_frame_application | ompt_frame_stackaddress;
+    begin_at(task, task.standing.region->caller);
   }
   return task;
 }
@@ -101,11 +105,16 @@ void HostListener::implicit_task(Edge edge) {
   }
 }
 
-void HostListener::program_code(const void* frame) {
+void HostListener::call_program(os::AnyFunction function, std::span<void* const> arguments) {
   TaskRecord* task = this_task();
-  if (task == nullptr) return;
-  task->frame.exit_frame_flags = ompt_frame_runtime | ompt_frame_framepointer;
-  task->frame.exit_frame.ptr = const_cast<void*>(frame);
+  if (task == nullptr) return os::call(function, arguments);
+  task->frame.exit_frame_flags = kRuntimeFrame;
+  os::call(function, arguments, task->frame.exit_frame.ptr);
+  task->frame.exit_frame.ptr = nullptr;
+}
+
+void HostListener::called_by_program(CodeAddress caller) {
+  if (TaskRecord* task = this_task()) begin_at(*task, caller);
 }
 
 void HostListener::work(Edge edge, Work kind, std::uint64_t count, CodeAddress caller) {

@@ -71,6 +71,7 @@ void start(ThreadRecord& thread, TaskRecord& suspended, TaskRecord& task) {
 
 void finish(ThreadRecord& thread, TaskRecord& task, bool is_detached) {
   TaskRecord& resumed = *task.resumes;
+  task.frame.exit_frame.ptr = nullptr;
   {
     const std::lock_guard lock(task.detach_mutex);
     task.has_finished = true;

@@ -1,22 +1,37 @@
-// void heddle_call(function, arguments, count): see call.hpp. It keeps a frame, so debuggers and unwinders pass it.
+// void heddle_call(function, arguments, count, frame): see call.hpp. Both functions here have unwind information.
+//
+// The outer one only sets up a frame pointer, and the inner one leaves that alone. So the frame pointer that the
+// callee sees is the canonical frame address of its caller, and tools find the same frame by either convention.
 
   .text
   .globl heddle_call
   .hidden heddle_call
   .type heddle_call, %function
+  .type heddle_pass_arguments, %function
   .p2align 4
-heddle_call:
-  .cfi_startproc
 
 #if defined(__x86_64__)
+heddle_call:
+  .cfi_startproc
   push %rbp
   .cfi_def_cfa_offset 16
   .cfi_offset %rbp, -16
   mov %rsp, %rbp
-  .cfi_def_cfa_register %rbp
+  mov %rbp, (%rcx)
+  call heddle_pass_arguments
+  pop %rbp
+  .cfi_def_cfa_offset 8
+  ret
+  .cfi_endproc
+  .size heddle_call, . - heddle_call
+
+heddle_pass_arguments:
+  .cfi_startproc
+  .cfi_def_cfa %rbp, 0
   mov %rdi, %r11
   mov %rsi, %r10
   mov %rdx, %rax
+  push %rax
   cmp $6, %rax
   jbe 2f
   // Arguments after the sixth go on the stack, which must end up aligned to 16 bytes.
@@ -38,17 +53,32 @@ heddle_call:
   .endr
 3:
   call *%r11
-  leave
-  .cfi_def_cfa %rsp, 8
+  lea -8(%rbp), %rsp
   ret
 
 #elif defined(__aarch64__)
+heddle_call:
+  .cfi_startproc
   stp x29, x30, [sp, -16]!
   .cfi_def_cfa_offset 16
   .cfi_offset x29, -16
   .cfi_offset x30, -8
   mov x29, sp
-  .cfi_def_cfa_register x29
+  str x29, [x3]
+  bl heddle_pass_arguments
+  ldp x29, x30, [sp], 16
+  .cfi_def_cfa_offset 0
+  .cfi_restore x29
+  .cfi_restore x30
+  ret
+  .cfi_endproc
+  .size heddle_call, . - heddle_call
+
+heddle_pass_arguments:
+  .cfi_startproc
+  .cfi_def_cfa x29, 0
+  str x30, [sp, -16]!
+  .cfi_offset x30, -16
   mov x16, x0
   mov x9, x1
   mov x10, x2
@@ -72,9 +102,9 @@ heddle_call:
   .endr
 3:
   blr x16
+  ldr x30, [x29, -16]
+  .cfi_restore x30
   mov sp, x29
-  ldp x29, x30, [sp], 16
-  .cfi_def_cfa sp, 0
   ret
 
 #else
@@ -82,5 +112,5 @@ heddle_call:
 #endif
 
   .cfi_endproc
-  .size heddle_call, . - heddle_call
+  .size heddle_pass_arguments, . - heddle_pass_arguments
   .section .note.GNU-stack, "", %progbits

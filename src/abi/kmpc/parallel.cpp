@@ -43,7 +43,7 @@ void invoke_with_many(const Job& job, Thread& thread) {
   all[0] = &id;
   all[1] = &number;
   std::ranges::copy(given, all + 2);
-  events::call_program(os::call, job.function, std::span(all, given.size() + 2));
+  events::call_program_with(job.function, {all, given.size() + 2});
 }
 
 template <typename Run>

@@ -185,12 +185,12 @@ HEDDLE_EXPORT void __kmpc_omp_task_begin_if0(const Location*, ThreadId, TaskHead
   thread.announced.detached_task = nullptr;
   header->task().traits.undeferred = true;
   core::begin_undeferred(thread, header->task(), HEDDLE_CALLER);
-  events::emit(&events::Listener::program_code, HEDDLE_CALLER.frame);
+  events::emit(&events::Listener::called_by_program, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT void __kmpc_omp_task_complete_if0(const Location*, ThreadId, TaskHeader* header) {
   Thread& thread = Thread::current();
-  events::emit(&events::Listener::program_code, nullptr);
+
   finish_routine(thread, *header);
   core::end_undeferred(thread, header->task());
 }
