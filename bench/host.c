@@ -7,6 +7,8 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "spread.h"
+
 enum { kShortLoop = 64, kLongLoop = 100000, kTaskloop = 10000, kFibonacci = 20, kGrid = 64, kThreadsPerCore = 4 };
 
 static long tally;
@@ -220,15 +222,6 @@ static void* return_serves(void* end) {
   return NULL;
 }
 
-static cpu_set_t only_processor(const cpu_set_t* allowed, int rank) {
-  cpu_set_t chosen;
-  CPU_ZERO(&chosen);
-  for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
-    if (CPU_ISSET(processor, allowed) && rank-- == 0) CPU_SET(processor, &chosen);
-  }
-  return chosen;
-}
-
 /// No OpenMP: what two threads need to signal each other once each way.
 static long round_trip(long repetitions) {
   long end = 2 * repetitions;
@@ -268,20 +261,6 @@ static const struct Row kRows[] = {
     {"oversubscribed", oversubscribed},
     {"round-trip", round_trip},
 };
-
-/// Linux may leave a new thread on its creator's core for longer than a sample lasts. This moves each to a core of its
-/// own and lets it go again, so that a short run shows the steady state of a long one.
-static void spread_team(void) {
-#pragma omp parallel
-  {
-    cpu_set_t allowed;
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    const cpu_set_t own = only_processor(&allowed, omp_get_thread_num() % CPU_COUNT(&allowed));
-    sched_setaffinity(0, sizeof own, &own);
-#pragma omp barrier
-    sched_setaffinity(0, sizeof allowed, &allowed);
-  }
-}
 
 int main(int argc, char** argv) {
   if (argc > 1 && strcmp(argv[1], "round-trip") != 0) spread_team();

@@ -1,6 +1,7 @@
 // The cost of target constructs on a device that is the host's processors.
 
 #include "harness.h"
+#include "spread.h"
 
 enum { kLength = 256, kLargeBytes = 4 << 20 };
 
@@ -113,4 +114,7 @@ static const struct Row rows[] = {
     {"whole-run", small_map},
 };
 
-BENCH_MAIN(rows)
+int main(int argc, char** argv) {
+  if (argc > 1 && (strcmp(argv[1], "teams") == 0 || strcmp(argv[1], "concurrent") == 0)) spread_team();
+  return bench_main(argc, argv, rows, sizeof rows / sizeof rows[0]);
+}

@@ -183,7 +183,7 @@ void release(Target* target, void* pointer, MemoryKind kind, Call call) {
 }
 
 bool is_accessible(Target& target, const void* pointer, std::size_t size) {
-  if (target.data().shares_host_memory()) return true;
+  if (target.device().describe().reaches_host_memory) return true;
   const DeviceAddress begin = device_address(pointer);
   bool is_in_block = false;
   with_ledger([&](Ledger::Blocks&) {

@@ -96,7 +96,9 @@ Programs::Kernel Programs::find_kernel(HostAddress address, Site site) {
               explain(site, "", "compile every file with the same offloading flags").c_str());
   }
   const std::lock_guard writer(lock_);
-  return kernels_.try_emplace(address, *handle, symbol->name).first->second;
+  return kernels_
+      .try_emplace(address, *handle, symbol->name, is_known(site) ? site : site_from_kernel_name(symbol->name))
+      .first->second;
 }
 
 void Programs::load_awaited(std::span<const MapItem> items, Site site) {

@@ -23,6 +23,7 @@ class Programs {
   struct Kernel {
     device::Kernel handle;
     const char* name;
+    Site site;
   };
 
   /// It must never be destroyed.

@@ -1,5 +1,7 @@
 #include "offload/source.hpp"
 
+#include <cstdio>
+#include <cstdlib>
 #include <string_view>
 #include <vector>
 
@@ -7,6 +9,9 @@
 
 namespace heddle::offload {
 namespace {
+
+/// What Flang passes in place of a site's file.
+constexpr const char* kFlangFile = "FIRModule";
 
 /// The fields of a compiler's string are numbered from 1. Empty when it does not say.
 std::string field(const char* text, std::size_t number) {
@@ -18,16 +23,41 @@ std::string field(const char* text, std::size_t number) {
 
 }  // namespace
 
-bool is_known(Site site) { return !field(site.text, 1).empty(); }
+Declaration declaration_of(Name name) {
+  Declaration declaration{field(name.text, 1), field(name.text, 2),
+                          static_cast<int>(std::strtol(field(name.text, 3).c_str(), nullptr, 10))};
+  const auto may_be_path = [](const std::string& text) { return text.find_first_of("./") != std::string::npos; };
+  if (declaration.line != 0 && !may_be_path(declaration.file) && may_be_path(declaration.name))
+    std::swap(declaration.name, declaration.file);
+  return declaration;
+}
+
+bool is_known(Site site) { return std::strtol(field(site.text, 3).c_str(), nullptr, 10) != 0; }
+
+// The name is "__omp_offloading_DEVICE_INODE_FUNCTION_lLINE".
+Site site_from_kernel_name(const char* name) {
+  int function_begin = 0;
+  std::sscanf(name, "__omp_offloading_%*x_%*x_%n", &function_begin);
+  const std::string_view rest(name + function_begin);
+  const std::size_t function_end = rest.rfind("_l");
+  if (function_begin == 0 || function_end == std::string_view::npos) return {};
+  const bool is_fortran = rest.starts_with("_Q");
+  const auto* text =
+      new std::string(format(";%s;%.*s;%ld;0;;", is_fortran ? kFlangFile : "unknown", static_cast<int>(function_end),
+                             rest.data(), std::strtol(&rest[function_end + 2], nullptr, 10)));
+  return {text->c_str()};
+}
 
 std::string describe(Site site) {
   if (!is_known(site)) return "an unknown line";
+  const std::string file = field(site.text, 1);
   const std::string function = field(site.text, 2);
-  return field(site.text, 1) + ":" + field(site.text, 3) + (function.empty() ? "" : " in " + function);
+  return (file.empty() || file == kFlangFile ? "line " : file + ":") + field(site.text, 3) +
+         (function.empty() ? "" : " in " + function);
 }
 
 std::string describe(Name name) {
-  const std::string variable = field(name.text, 1);
+  const std::string variable = declaration_of(name).name;
   return variable.empty() ? "" : "'" + variable + "'";
 }
 
@@ -46,7 +76,8 @@ std::string explain(Site site, const std::string& details, const char* hint) {
     if (!line.empty()) text += "\n  " + std::string(line);
   }
   if (hint != nullptr) text += std::string("\n  hint: ") + hint;
-  if (site.text != nullptr && !is_known(site)) text += "\n  hint: build with -g to see names and lines here";
+  if (site.text != nullptr && field(site.text, 1).empty())
+    text += "\n  hint: build with -g to see names and lines here";
   return text;
 }
 

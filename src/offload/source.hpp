@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <string>
 
 namespace heddle::offload {
@@ -10,14 +11,29 @@ struct Site {
   const char* text = nullptr;
 };
 
-/// An item of a clause, as the compiler spells it under -g: ";name;file;line;column;;". A bare name also serves.
-/// May be null.
+/// An item of a clause, as the compiler spells it under -g: ";name;file;line;column;;", or from Flang
+/// ";file;name;line;column;;". A bare name also serves. May be null.
 struct Name {
   const char* text = nullptr;
 };
 
-/// False when the program was built without -g.
+/// Empty or zero where the compiler does not say.
+struct Declaration {
+  std::string name;
+  std::string file;
+  int line = 0;
+};
+
+Declaration declaration_of(Name name);
+
+/// Quick enough for a launch.
+inline bool is_known(Name name) { return name.text != nullptr && std::strstr(name.text, ";unknown;") == nullptr; }
+
+/// Whether there is a line.
 bool is_known(Site site);
+
+/// A region's site as far as the name of its kernel tells, for compilers that pass none. The text lasts for ever.
+Site site_from_kernel_name(const char* name);
 
 /// "solver.c:41 in update_cells", or "an unknown line".
 std::string describe(Site site);

@@ -92,6 +92,7 @@ void Target::apply(Step step, const char* action, std::span<MapItem> items, Site
 
 void Target::run(const Region& region, std::span<MapItem> items, Site site) {
   const Programs::Kernel kernel = programs_.kernel(region.kernel, site);
+  site = kernel.site;
   prepare("starts a target region", items, site);
   const ActivityScope activity(device_, {Activity::Kind::kRegion, site, items, kernel.name});
   Stream stream(device_, site);
@@ -128,8 +129,7 @@ void Target::run(const Region& region, std::span<MapItem> items, Site site) {
 std::optional<DeviceAddress> Target::find(HostAddress address) {
   const MapItem item{.base = address, .begin = address};
   programs_.load_globals_for({&item, 1}, {});
-  if (const auto mapped = data_.find(address)) return mapped;
-  return data_.shares_host_memory() ? std::optional(untranslated(address)) : std::nullopt;
+  return data_.find(address);
 }
 
 }  // namespace heddle::offload

@@ -7,4 +7,5 @@ target_sources(heddle_runtime PRIVATE
   flang_kernels.cpp
   interop.cpp
   memory_routines.cpp
-  registration.cpp)
+  registration.cpp
+  strided_update.cpp)

@@ -27,6 +27,15 @@ HEDDLE_INLINE MapItem make_item(void* base, void* begin, std::int64_t size, std:
   return item;
 }
 
+/// The entry that spans a structure's members has no name, nor has the data of a Fortran array. They borrow one from
+/// the first member, and from the descriptor.
+offload::Name borrow_name(const ClauseArrays& arrays, std::uint32_t index, bool is_pointee) {
+  const auto is_member = [&](std::uint32_t at) { return at < arrays.count && (arrays.types[at] >> 48) != 0; };
+  if (!is_pointee) return {arrays.names[is_member(index + 1) && !is_member(index) ? index + 1 : index]};
+  while (index > 0 && is_member(index) && !is_known(offload::Name{arrays.names[index]})) --index;
+  return {arrays.names[index]};
+}
+
 }  // namespace
 
 MapItem ClauseItems::item_at(const ClauseArrays& arrays, std::uint32_t index) {
@@ -35,7 +44,10 @@ MapItem ClauseItems::item_at(const ClauseArrays& arrays, std::uint32_t index) {
 }
 
 void ClauseItems::add(const ClauseArrays& arrays, std::uint32_t index) {
-  const MapItem item = item_at(arrays, index);
+  MapItem item = item_at(arrays, index);
+  const bool may_lack_name =
+      arrays.names != nullptr && (item.has(kThroughPointer) || !item.has(kTo | kFrom | kImplicit));
+  if (may_lack_name && !is_known(item.name)) item.name = borrow_name(arrays, index, item.has(kThroughPointer));
   if (arrays.mappers != nullptr && arrays.mappers[index] != nullptr && !item.has(kByValue | kPrivate | kAttach)) {
     return expand(arrays, index);
   }

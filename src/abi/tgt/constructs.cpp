@@ -7,6 +7,7 @@
 
 #include "abi/tgt/clause_items.hpp"
 #include "abi/tgt/construct_target.hpp"
+#include "abi/tgt/strided_update.hpp"
 #include "base/compiler.hpp"
 #include "events/target.hpp"
 #include "offload/registry.hpp"
@@ -54,58 +55,6 @@ HEDDLE_COLD void check_unusual(const KernelArguments& arguments, offload::Site s
   }
 }
 
-/// An update of a section with gaps has these in place of its begin, and their count in place of its size. The last
-/// one is the element.
-struct StridedDimension {
-  static constexpr std::int64_t kTypeBit = 0x100000000000;
-
-  std::uint64_t first;
-  std::uint64_t count;
-  std::uint64_t stride;  ///< In bytes, times the section's step.
-};
-
-/// Updates in batches, so that a section with many gaps needs little memory.
-class StridedUpdate {
- public:
-  StridedUpdate(Target& target, offload::Site site, MapItem section, std::span<const StridedDimension> dimensions)
-      : target_(target), site_(site), piece_(section), element_size_(dimensions.back().stride) {
-    visit(dimensions.first(dimensions.size() - 1), section.object_base());
-    flush();
-  }
-
- private:
-  static constexpr std::size_t kBatch = 64;
-
-  void visit(std::span<const StridedDimension> dimensions, offload::HostAddress origin) {
-    if (dimensions.empty()) return add(origin, element_size_);
-    const StridedDimension& dimension = dimensions.front();
-    // The compiler leaves out the size of an outer dimension's rows. It is the stride, unless there is a step.
-    const bool is_innermost = dimensions.size() == 1;
-    origin = origin + dimension.first * (is_innermost ? element_size_ : dimension.stride);
-    if (is_innermost && dimension.stride == element_size_) return add(origin, dimension.count * element_size_);
-    for (std::uint64_t step = 0; step < dimension.count; ++step)
-      visit(dimensions.subspan(1), origin + step * dimension.stride);
-  }
-
-  void add(offload::HostAddress begin, std::size_t size) {
-    piece_.begin = begin;
-    piece_.size = size;
-    batch_.push_back(piece_);
-    if (batch_.size() == kBatch) flush();
-  }
-
-  void flush() {
-    target_.update_data(batch_, site_);
-    batch_.clear();
-  }
-
-  Target& target_;
-  offload::Site site_;
-  MapItem piece_;
-  std::size_t element_size_;
-  SmallVector<MapItem, kBatch> batch_;
-};
-
 void enter_data(const Location* location, std::int64_t device, const ClauseArrays& arrays, CodeAddress caller) {
   Target* target = target_for(device, location);
   if (target == nullptr) return;
@@ -137,12 +86,11 @@ void update_data(const Location* location, std::int64_t device, const ClauseArra
   const events::TargetScope scope(TargetWork::kUpdate, target->number(), caller);
   ClauseItems clauses;
   for (std::uint32_t index = 0; index < arrays.count; ++index) {
-    if ((arrays.types[index] & StridedDimension::kTypeBit) == 0) {
+    if (is_strided(arrays, index)) {
+      update_strided(*target, site_of(location), arrays, index);
+    } else {
       clauses.add(arrays, index);
-      continue;
     }
-    const std::span dimensions(static_cast<const StridedDimension*>(arrays.begins[index]), arrays.sizes[index]);
-    const StridedUpdate update(*target, site_of(location), ClauseItems::item_at(arrays, index), dimensions);
   }
   if (!clauses.items().empty()) target->update_data(clauses.items(), site_of(location));
 }
@@ -189,6 +137,22 @@ HEDDLE_EXPORT void __tgt_target_data_update_mapper(const Location* location, std
                                                    const std::int64_t* types, const char* const* names,
                                                    const Mapper* mappers) {
   update_data(location, device, {count, bases, begins, sizes, types, names, mappers}, HEDDLE_CALLER);
+}
+
+// Libraries that map data by hand call these.
+HEDDLE_EXPORT void __tgt_target_data_begin(std::int64_t device, std::uint32_t count, void** bases, void** begins,
+                                           const std::int64_t* sizes, const std::int64_t* types) {
+  enter_data(nullptr, device, {count, bases, begins, sizes, types}, HEDDLE_CALLER);
+}
+
+HEDDLE_EXPORT void __tgt_target_data_end(std::int64_t device, std::uint32_t count, void** bases, void** begins,
+                                         const std::int64_t* sizes, const std::int64_t* types) {
+  exit_data(nullptr, device, {count, bases, begins, sizes, types}, HEDDLE_CALLER);
+}
+
+HEDDLE_EXPORT void __tgt_target_data_update(std::int64_t device, std::uint32_t count, void** bases, void** begins,
+                                            const std::int64_t* sizes, const std::int64_t* types) {
+  update_data(nullptr, device, {count, bases, begins, sizes, types}, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT std::int64_t __tgt_mapper_num_components(const ClauseItems* clauses) {

@@ -88,7 +88,9 @@ HEDDLE_EXPORT void* omp_get_mapped_ptr(const void* pointer, int device) {
   const std::optional<Target*> target = find_target(device, __func__);
   if (!target || pointer == nullptr) return nullptr;
   if (*target == nullptr) return const_cast<void*>(pointer);
-  return to_pointer((*target)->find(host_address(pointer)).value_or(DeviceAddress::kNull));
+  const DeviceAddress unmapped =
+      (*target)->data().shares_host_memory() ? device_address(pointer) : DeviceAddress::kNull;
+  return to_pointer((*target)->find(host_address(pointer)).value_or(unmapped));
 }
 
 HEDDLE_EXPORT int omp_target_is_present(const void* pointer, int device) {

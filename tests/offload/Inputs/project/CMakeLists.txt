@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(Offloading LANGUAGES C)
+find_package(OpenMP REQUIRED)
+add_library(kernel STATIC kernel.c)
+add_executable(program main.c)
+target_link_libraries(program PRIVATE kernel OpenMP::OpenMP_C)
