@@ -38,8 +38,8 @@ inline uint32_t lanes_below(uint32_t count) {
   return in_warp >= kWarpSize ? ~0U : (1U << in_warp) - 1;
 }
 
-inline void wait_for_companions() {
-  const uint32_t count = context().companions();
+inline void wait_for_team() {
+  const uint32_t count = context().team_size();
   if (count == hardware::threads()) {
     hardware::wait_for_block(hardware::Barrier::kTeam);
   } else if (count == 1) {

@@ -57,7 +57,7 @@ void begin_team_loop(Schedule schedule, uint64_t lower, uint64_t iterations, int
     if (kind == Schedule::kStaticChunked && chunk == 0) kind = Schedule::kStatic;
   }
   own<StaticChunksTaken>().count = 0;
-  wait_for_companions();
+  wait_for_team();
   if (hardware::thread() == 0) {
     const uint64_t size = kind == Schedule::kStatic ? pieces<uint64_t>(iterations, context().team_size())
                                                     : static_cast<uint64_t>(max<int64_t>(chunk, 1));
@@ -68,7 +68,7 @@ void begin_team_loop(Schedule schedule, uint64_t lower, uint64_t iterations, int
                    .chunks_taken = 0,
                    .turn = 0};
   }
-  wait_for_companions();
+  wait_for_team();
 }
 
 Chunk take_chunk() {
@@ -199,7 +199,7 @@ HEDDLE_ENTRY void __kmpc_doacross_init(Location*, int32_t, int32_t depth, const 
     for (int32_t i = 0; i < depth; ++i) copy[i] = dimensions[i];
     doacross() = {depth, bytes, copy, reinterpret_cast<uint32_t*>(copy + depth)};
   }
-  wait_for_companions();
+  wait_for_team();
 }
 
 HEDDLE_ENTRY void __kmpc_doacross_wait(Location*, int32_t, const int64_t* iteration) {
@@ -217,7 +217,7 @@ HEDDLE_ENTRY void __kmpc_doacross_post(Location*, int32_t, const int64_t* iterat
 HEDDLE_ENTRY void __kmpc_doacross_fini(Location*, int32_t) {
   trace_call();
   if (alone()) return;
-  wait_for_companions();
+  wait_for_team();
   if (hardware::thread() == 0) release(doacross().dimensions, doacross().bytes, Purpose::kLoop);
 }
 

@@ -31,7 +31,7 @@ HEDDLE_ENTRY int omp_get_teams_thread_limit() { return as_int(hardware::threads(
 HEDDLE_ENTRY int omp_get_num_procs() { return as_int(hardware::threads()); }
 HEDDLE_ENTRY int omp_get_team_num() { return as_int(hardware::block()); }
 HEDDLE_ENTRY int omp_get_num_teams() { return as_int(hardware::blocks()); }
-HEDDLE_ENTRY int omp_get_max_teams() { return as_int(hardware::blocks()); }
+HEDDLE_ENTRY int omp_get_max_teams() { return 0; }  // As when it is unset: the host picks the number for each launch.
 
 HEDDLE_ENTRY int omp_get_level() { return as_int(context().level); }
 HEDDLE_ENTRY int omp_get_active_level() { return in_active_region(); }

@@ -31,7 +31,7 @@ struct Reducer {
     }
   }
 
-  /// Leaves in thread 0 the result of the first `count` threads. All companions call it.
+  /// Leaves in thread 0 the result of the first `count` threads. The whole team calls it.
   [[gnu::always_inline]] void reduce_team(uint32_t count) const {
     const uint32_t warp_start = hardware::thread() / kWarpSize * kWarpSize;
     if (warp_start < count) reduce_warp(min(count - warp_start, kWarpSize));
@@ -46,19 +46,19 @@ struct IsLastTeam {
   bool value;
 };
 
-int32_t shuffle_among_companions(int32_t value, int16_t distance, int16_t width) {
-  return hardware::shuffle_down(lanes_below(context().companions()), value, distance, width);
+int32_t shuffle_in_team(int32_t value, int16_t distance, int16_t width) {
+  return hardware::shuffle_down(lanes_below(context().team_size()), value, distance, width);
 }
 
 }  // namespace
 
 HEDDLE_ENTRY int32_t __kmpc_shuffle_int32(int32_t value, int16_t distance, int16_t width) {
-  return shuffle_among_companions(value, distance, width);
+  return shuffle_in_team(value, distance, width);
 }
 
 HEDDLE_ENTRY int64_t __kmpc_shuffle_int64(int64_t value, int16_t distance, int16_t width) {
-  const uint32_t low = shuffle_among_companions(static_cast<int32_t>(value), distance, width);
-  const uint32_t high = shuffle_among_companions(static_cast<int32_t>(value >> 32), distance, width);
+  const uint32_t low = shuffle_in_team(static_cast<int32_t>(value), distance, width);
+  const uint32_t high = shuffle_in_team(static_cast<int32_t>(value >> 32), distance, width);
   return static_cast<int64_t>(uint64_t{high} << 32 | low);
 }
 
@@ -85,7 +85,11 @@ HEDDLE_ENTRY [[gnu::always_inline]] int32_t __kmpc_nvptx_teams_reduce_nowait_v2(
   trace_call();
   const Reducer reducer{list, shuffle, gather_warps};
   const uint32_t thread = hardware::thread();
-  const uint32_t threads = context().companions();
+  // The compiler's code below has barriers and shuffles, so threads that are all here must count as a team.
+  const Context outer = context();
+  const ScopedContext scope(outer.level == 0 && outer.all_run_sequential_code() ? outer.nested(hardware::threads())
+                                                                                : outer);
+  const uint32_t threads = context().team_size();
   const uint32_t teams = hardware::blocks();
   trace(TraceCategory::kSync, "reduces {u} bytes across {u} teams", bytes, teams);
 
@@ -102,7 +106,7 @@ HEDDLE_ENTRY [[gnu::always_inline]] int32_t __kmpc_nvptx_teams_reduce_nowait_v2(
     is_last = hardware::fetch_add(reduced, 1U) == teams - 1;
     if (is_last) hardware::store(reduced, 0U);
   }
-  wait_for_companions();
+  wait_for_team();
   if (!is_last) return 0;
 
   hardware::fence<hardware::kDevice>();

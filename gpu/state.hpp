@@ -58,9 +58,6 @@ struct Context {
   uint32_t thread_number() const { return level == 1 ? hardware::thread() : 0; }
   bool all_run_sequential_code() const { return sequential >= Sequential::kAllThreads; }
 
-  /// The threads that run the current code together, whether or not OpenMP counts them as a team.
-  uint32_t companions() const { return level == 0 && all_run_sequential_code() ? hardware::threads() : team_size(); }
-
   /// For a parallel region of `size` threads that starts here.
   Context nested(uint32_t size) const {
     Context inner = *this;

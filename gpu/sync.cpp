@@ -40,8 +40,8 @@ struct NestLock {
 
 void barrier() {
   HEDDLE_ASSERT(!context().in_explicit_task, "a barrier is inside an explicit task");
-  trace(TraceCategory::kSync, "arrives at a barrier of {u} threads", context().companions());
-  wait_for_companions();
+  trace(TraceCategory::kSync, "arrives at a barrier of {u} threads", context().team_size());
+  wait_for_team();
 }
 
 }  // namespace

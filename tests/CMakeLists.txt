@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+if(HEDDLE_GPU)
+  add_subdirectory(cuda)
+endif()
 add_subdirectory(model)
 add_subdirectory(unit)
 

@@ -70,6 +70,25 @@ static void generic_and_guarded_teams(int limit) {
   for (int row = 0; row < 8; ++row) EXPECT_EQ(rows[row], 2 * row + 69);
 }
 
+#pragma omp begin declare target
+static void orphaned_loop(int* counts) {
+#pragma omp for
+  for (int i = 0; i < 10; ++i) ++counts[i];
+}
+#pragma omp end declare target
+
+/// The optimiser leaves the first loop's barrier to thread 0 alone.
+static void barrier_outside_regions(void) {
+  int counts[10] = {0};
+#pragma omp target map(counts)
+  {
+    orphaned_loop(counts);
+#pragma omp parallel
+    orphaned_loop(counts);
+  }
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(counts[i], 2);
+}
+
 static void constant_limit_of_one_warp(void) {
   int seen[32] = {0};
 #pragma omp target teams num_teams(1) thread_limit(32) map(seen)
@@ -166,6 +185,7 @@ int main(int argc, char** argv) {
     generic_and_guarded_teams(limit);
   }
   constant_limit_of_one_warp();
+  barrier_outside_regions();
   thousands_of_teams();
   nesting_and_controls(argc > 100);
   large_shared_variable(3000);

@@ -13,8 +13,11 @@ std::optional<std::vector<std::string>> clang_gpu_flags(const std::string& devic
   constexpr int kOldestArchitecture = 70;
   std::vector<std::string> flags{"--start-no-unused-arguments"};
   if (device == "gpu") {
-    // The oldest architecture needs no toolkit. The real one is chosen, and the runtime linked, when the program runs.
-    flags.insert(flags.end(), {"--offload-arch=sm_52", "-nogpulib", "-nogpuinc", "-fopenmp-target-jit"});
+    // The real architecture is chosen, and the runtime linked, when the program runs. Naming a version of PTX spares
+    // Clang from asking a toolkit for one.
+    flags.insert(flags.end(),
+                 {"--offload-arch=sm_70", "--cuda-feature=+ptx70", "-Xlinker",
+                  "--device-compiler=--cuda-feature=+ptx70", "-nogpulib", "-nogpuinc", "-fopenmp-target-jit"});
   } else if (int number = 0; device.starts_with("sm_")) {
     std::from_chars(device.data() + 3, device.data() + device.size(), number);
     if (number < kOldestArchitecture) {

@@ -1,4 +1,4 @@
-heddle_add_module(cuda code.cpp cuda_device.cpp driver.cpp memory_pool.cpp staged_stream.cpp)
+heddle_add_module(cuda code.cpp cuda_device.cpp driver.cpp fixed_memory.cpp memory_pool.cpp staged_stream.cpp)
 target_link_libraries(heddle_cuda PRIVATE heddle_device_support heddle_gpu_host)
 
 add_library(heddle_ptx OBJECT compiler.cpp unroll.cpp)

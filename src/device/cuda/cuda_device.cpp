@@ -9,6 +9,7 @@
 #include "config/settings.hpp"
 #include "device/cuda/code.hpp"
 #include "device/cuda/driver.hpp"
+#include "device/cuda/fixed_memory.hpp"
 #include "device/cuda/memory_pool.hpp"
 #include "device/cuda/staged_stream.hpp"
 #include "device/gpu/compile.hpp"
@@ -29,6 +30,7 @@ Module module_of(Program program) { return reinterpret_cast<Module>(program); }
 struct Properties {
   int handle = 0;
   char name[128] = {};
+  std::string uid = "GPU";  ///< As nvidia-smi writes it.
   std::size_t memory_bytes = 0;
   int processors = 0;
   int capability = 0;
@@ -39,8 +41,10 @@ Result<Properties> read_properties(int ordinal) {
   Properties gpu;
   int major = 0;
   int minor = 0;
+  Uuid uuid{};
   Code code = driver.cuDeviceGet(&gpu.handle, ordinal);
   if (code == CUDA_SUCCESS) code = driver.cuDeviceGetName(gpu.name, sizeof gpu.name - 1, gpu.handle);
+  if (code == CUDA_SUCCESS) code = driver.cuDeviceGetUuid(&uuid, gpu.handle);
   if (code == CUDA_SUCCESS) code = driver.cuDeviceTotalMem(&gpu.memory_bytes, gpu.handle);
   for (const auto& [value, attribute] : {std::pair{&gpu.processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
                                          {&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
@@ -50,6 +54,7 @@ Result<Properties> read_properties(int ordinal) {
   }
   if (code != CUDA_SUCCESS) return driver_error(code, "read the GPU's properties");
   gpu.capability = major * 10 + minor;
+  for (int i = 0; i < 16; ++i) gpu.uid += format(i <= 10 && i % 2 == 0 && i != 2 ? "-%02x" : "%02x", uuid.bytes[i]);
   return gpu;
 }
 
@@ -67,8 +72,12 @@ class CudaDevice final : public gpu::GpuDevice {
       : GpuDevice(settings, device_count), gpu_(properties) {}
 
   Description describe() const override {
-    return {"cuda", gpu_.name, gpu_.memory_bytes, static_cast<std::uint32_t>(gpu_.processors),
-            gpu_.reaches_host_memory != 0};
+    return {"cuda",
+            gpu_.name,
+            gpu_.memory_bytes,
+            static_cast<std::uint32_t>(gpu_.processors),
+            gpu_.reaches_host_memory != 0,
+            gpu_.uid};
   }
 
   Status accepts(const Image& image) const override { return check_runs_on(image, gpu_.capability); }
@@ -107,6 +116,12 @@ class CudaDevice final : public gpu::GpuDevice {
       case MemoryKind::kShared: driver.cuMemFree(pointer(address)); break;
       case MemoryKind::kHost: driver.cuMemFreeHost(reinterpret_cast<void*>(address)); break;
     }
+  }
+
+  Status map_at(DeviceAddress address, std::size_t size) override {
+    if (Status started = start_context(); !started) return started;
+    const CurrentContext current(context_);
+    return fixed_.map(gpu_.handle, pointer(address), size);
   }
 
   Status copy_to_device(Queue queue, DeviceAddress destination, const void* source, std::size_t size) override {
@@ -274,6 +289,7 @@ class CudaDevice final : public gpu::GpuDevice {
   Code context_code_ = CUDA_SUCCESS;
   Context context_ = nullptr;
   MemoryPool pool_;
+  FixedMemory fixed_;
   std::mutex large_shared_mutex_;  ///< Keeps a kernel's allowance from changing before its launch.
 };
 

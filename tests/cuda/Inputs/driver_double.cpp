@@ -1,0 +1,465 @@
+// A strict stand-in for libcuda.so.1. It moves data and logs calls to standard error, but runs no kernel.
+//
+// It aborts on whatever the driver's manual forbids, and takes every liberty that the manual allows: work happens as
+// late as it may, the host cannot touch device memory, and the driver shuts down early at exit.
+//
+//   DOUBLE_GPUS, DOUBLE_CAPABILITY, DOUBLE_MEGABYTES   the machine: 1, 90 and 1024
+//   DOUBLE_FAULTY_LAUNCH                               which launch, from 1, makes a bad access
+//   DOUBLE_PTXAS                                       a ptxas that must accept all PTX
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "base/compiler.hpp"
+#include "device/cuda/driver.hpp"
+#include "module_reader.hpp"
+
+namespace heddle::device::cuda {
+
+struct OpaqueContext {
+  std::size_t used = 0;
+  std::map<int, std::size_t> limits{{CU_LIMIT_STACK_SIZE, 1024}, {CU_LIMIT_MALLOC_HEAP_SIZE, 8 << 20}};
+  bool has_launched = false;
+  Code fault = CUDA_SUCCESS;
+};
+
+struct OpaqueEntry {
+  Context context;
+  std::string name;
+  driver_double::KernelFacts facts;
+  unsigned allowed_shared = 48 << 10;
+};
+
+struct OpaqueModule {
+  std::map<std::string, OpaqueEntry> entries;
+  std::map<std::string, Pointer> variables;
+};
+
+struct OpaqueStream {
+  Context context;
+  std::vector<std::function<void()>> pending;
+};
+
+namespace {
+
+constexpr Code kNoDevice = 100, kInvalidPtx = 218, kNotFound = 500, kIllegalAddress = 700;
+constexpr std::size_t kGranule = 2 << 20;
+
+struct Block {
+  Context context;
+  std::size_t size;
+  std::unique_ptr<char, decltype(&std::free)> bytes{static_cast<char*>(std::calloc(size + 1, 1)), std::free};
+  bool accessible = true;
+};
+
+struct Machine {
+  std::mutex mutex;
+  enum { kFresh, kRunning, kGone } phase = kFresh;
+  std::vector<OpaqueContext> contexts;
+  std::map<Pointer, Block> blocks;
+  std::map<const char*, std::size_t> host_blocks;
+  std::map<Pointer, std::size_t> reservations;
+  std::map<Allocation, std::size_t> allocations;
+  std::set<Module> modules;
+  std::list<OpaqueStream> streams;
+  Pointer next_address = Pointer{0xd} << 56;  // No host can dereference it.
+  long launches = 0;
+};
+
+Machine& machine = *new Machine;
+thread_local Context current = nullptr;
+
+long setting(const char* name, long otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? std::strtol(value, nullptr, 10) : otherwise;
+}
+
+#define REQUIRE(condition) \
+  if (!(condition)) (std::fprintf(stderr, "driver double: line %d needs %s\n", __LINE__, #condition), std::abort())
+
+#define ENTER()                                                         \
+  const std::lock_guard lock(machine.mutex);                            \
+  if (machine.phase == Machine::kGone) return CUDA_ERROR_DEINITIALIZED; \
+  REQUIRE(machine.phase == Machine::kRunning)
+
+#define ENTER_CONTEXT()        \
+  ENTER();                     \
+  REQUIRE(current != nullptr); \
+  if (current->fault != CUDA_SUCCESS) return current->fault
+
+#define LOG(pattern, ...) std::fprintf(stderr, "gpu %td: " pattern "\n", current - machine.contexts.data(), __VA_ARGS__)
+
+std::size_t memory_bytes() { return setting("DOUBLE_MEGABYTES", 1024) << 20; }
+bool is_device(int device) { return device >= 0 && device < std::ssize(machine.contexts); }
+
+Pointer new_block(std::size_t size) {
+  const Pointer address = machine.next_address;
+  machine.next_address += (size + 255) / 256 * 256;  // Neighbours touch, as the driver's do.
+  machine.blocks.emplace(address, Block{current, size});
+  return address;
+}
+
+/// A range must lie in one block, unless it is in a reservation.
+void transfer(Pointer address, std::size_t size, const std::function<void(char*, std::size_t, std::size_t)>& piece) {
+  for (std::size_t done = 0; done < size;) {
+    auto found = machine.blocks.upper_bound(address + done);
+    REQUIRE(found != machine.blocks.begin());
+    const auto& [start, block] = *--found;
+    const std::size_t offset = address + done - start;
+    REQUIRE(offset < block.size && block.accessible && block.context == current);
+    const std::size_t count = std::min(size - done, block.size - offset);
+    REQUIRE(count == size || address >> 56 == 0);
+    piece(block.bytes.get() + offset, done, count);
+    done += count;
+  }
+}
+
+void write(Pointer to, const void* from, std::size_t size) {
+  transfer(to, size, [&](char* bytes, std::size_t done, std::size_t count) {
+    std::memcpy(bytes, static_cast<const char*>(from) + done, count);
+  });
+}
+
+void read(void* to, Pointer from, std::size_t size) {
+  transfer(from, size, [&](char* bytes, std::size_t done, std::size_t count) {
+    std::memcpy(static_cast<char*>(to) + done, bytes, count);
+  });
+}
+
+Code enqueue(StreamHandle stream, std::function<void()> work) {
+  REQUIRE(stream != nullptr && stream->context == current);
+  stream->pending.push_back(std::move(work));
+  return CUDA_SUCCESS;
+}
+
+Code allocate_on_host(void** address, std::size_t size) {
+  REQUIRE(size != 0);
+  *address = std::memset(std::aligned_alloc(256, (size + 255) / 256 * 256), 0xAB, size);
+  machine.host_blocks[static_cast<char*>(*address)] = size;
+  return CUDA_SUCCESS;
+}
+
+Code free_on_host(void* address) {
+  REQUIRE(machine.host_blocks.erase(static_cast<char*>(address)) == 1);
+  std::free(address);
+  return CUDA_SUCCESS;
+}
+
+bool assembles(const char* ptx) {
+  const char* ptxas = std::getenv("DOUBLE_PTXAS");
+  if (ptxas == nullptr) return true;
+  const std::string command =
+      "\"$DOUBLE_PTXAS\" -O0 -o /dev/null /dev/stdin -arch sm_" + std::to_string(setting("DOUBLE_CAPABILITY", 90));
+  FILE* input = popen(command.c_str(), "w");  // NOLINT(bugprone-command-processor): the text is our own.
+  std::fputs(ptx, input);
+  return pclose(input) == 0;
+}
+
+}  // namespace
+
+#define HEDDLE_DECLARE(name, version, parameters) HEDDLE_EXPORT Code name##version parameters;
+HEDDLE_CUDA_FUNCTIONS(HEDDLE_DECLARE)
+
+Code cuInit(unsigned flags) {
+  REQUIRE(flags == 0 && machine.phase == Machine::kFresh);
+  machine.contexts.resize(setting("DOUBLE_GPUS", 1));
+  if (machine.contexts.empty()) return kNoDevice;
+  machine.phase = Machine::kRunning;
+  std::atexit([] { machine.phase = Machine::kGone; });
+  return CUDA_SUCCESS;
+}
+
+Code cuGetErrorString(Code code, const char** text) {
+  *text = code == kIllegalAddress            ? "an illegal memory access was encountered"
+          : code == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory"
+                                             : "some error";
+  return CUDA_SUCCESS;
+}
+
+Code cuDeviceGetCount(int* count) {
+  ENTER();
+  *count = static_cast<int>(machine.contexts.size());
+  return CUDA_SUCCESS;
+}
+
+Code cuDeviceGet(int* device, int ordinal) {
+  REQUIRE(is_device(ordinal));
+  *device = ordinal;
+  return CUDA_SUCCESS;
+}
+
+Code cuDeviceGetName(char* name, int size, int device) {
+  std::snprintf(name, size, "Double %d", device);
+  return CUDA_SUCCESS;
+}
+
+Code cuDeviceGetUuid_v2(Uuid* uuid, int device) {
+  for (int i = 0; i < 16; ++i) uuid->bytes[i] = 16 * device + i;
+  return CUDA_SUCCESS;
+}
+
+Code cuDeviceTotalMem_v2(std::size_t* bytes, int) {
+  *bytes = memory_bytes();
+  return CUDA_SUCCESS;
+}
+
+Code cuDeviceGetAttribute(int* value, int attribute, int device) {
+  const long capability = setting("DOUBLE_CAPABILITY", 90);
+  const std::map<int, long> values{{CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 10},
+                                   {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability / 10},
+                                   {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability % 10},
+                                   {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0}};
+  REQUIRE(is_device(device) && values.contains(attribute));
+  *value = static_cast<int>(values.at(attribute));
+  return CUDA_SUCCESS;
+}
+
+Code cuDevicePrimaryCtxRetain(Context* context, int device) {
+  ENTER();
+  REQUIRE(is_device(device));
+  std::fprintf(stderr, "gpu %d: context\n", device);
+  *context = &machine.contexts[device];
+  return CUDA_SUCCESS;
+}
+
+Code cuCtxGetCurrent(Context* context) {
+  ENTER();
+  *context = current;
+  return CUDA_SUCCESS;
+}
+
+Code cuCtxSetCurrent(Context context) {
+  ENTER();
+  current = context;
+  return CUDA_SUCCESS;
+}
+
+Code cuCtxGetLimit(std::size_t* value, int limit) {
+  ENTER_CONTEXT();
+  *value = current->limits.at(limit);
+  return CUDA_SUCCESS;
+}
+
+Code cuCtxSetLimit(int limit, std::size_t value) {
+  ENTER_CONTEXT();
+  REQUIRE(limit == CU_LIMIT_STACK_SIZE || !current->has_launched);
+  LOG("%s limit %zu", limit == CU_LIMIT_STACK_SIZE ? "stack" : "heap", value);
+  current->limits.at(limit) = value;
+  return CUDA_SUCCESS;
+}
+
+Code cuModuleLoadDataEx(Module* module, const void* image, unsigned count, int* options, void** values) {
+  ENTER_CONTEXT();
+  REQUIRE(count == 2 && options[0] == CU_JIT_ERROR_LOG_BUFFER && options[1] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+  const auto* code = static_cast<const char*>(image);
+  const bool is_cubin = code[0] == '\x7f';
+  const driver_double::ModuleFacts facts = is_cubin ? driver_double::read_cubin(code) : driver_double::read_ptx(code);
+  if (!is_cubin && (facts.capability > setting("DOUBLE_CAPABILITY", 90) || !assembles(code))) {
+    std::snprintf(static_cast<char*>(values[0]), reinterpret_cast<std::size_t>(values[1]), "the assembler's log");
+    return kInvalidPtx;
+  }
+  LOG("load %s", is_cubin ? "cubin" : ("PTX for sm_" + std::to_string(facts.capability)).c_str());
+  *module = *machine.modules.insert(new OpaqueModule).first;
+  for (const auto& [name, kernel] : facts.kernels) (*module)->entries.emplace(name, OpaqueEntry{current, name, kernel});
+  for (const auto& [name, bytes] : facts.variables) {
+    if (!bytes.empty()) write((*module)->variables[name] = new_block(bytes.size()), bytes.data(), bytes.size());
+  }
+  return CUDA_SUCCESS;
+}
+
+Code cuModuleUnload(Module module) {
+  ENTER_CONTEXT();
+  REQUIRE(machine.modules.erase(module) == 1);
+  for (const auto& variable : module->variables) machine.blocks.erase(variable.second);
+  delete module;
+  return CUDA_SUCCESS;
+}
+
+Code cuModuleGetFunction(Entry* entry, Module module, const char* name) {
+  ENTER_CONTEXT();
+  REQUIRE(machine.modules.contains(module));
+  if (!module->entries.contains(name)) return kNotFound;
+  *entry = &module->entries.at(name);
+  return CUDA_SUCCESS;
+}
+
+Code cuModuleGetGlobal_v2(Pointer* address, std::size_t* size, Module module, const char* name) {
+  ENTER_CONTEXT();
+  REQUIRE(machine.modules.contains(module));
+  if (!module->variables.contains(name)) return kNotFound;
+  *address = module->variables.at(name);
+  *size = machine.blocks.at(*address).size;
+  return CUDA_SUCCESS;
+}
+
+Code cuFuncGetAttribute(int* value, int attribute, Entry entry) {
+  REQUIRE(attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  *value = entry->facts.max_threads;
+  return CUDA_SUCCESS;
+}
+
+Code cuFuncSetAttribute(Entry entry, int attribute, int value) {
+  REQUIRE(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  entry->allowed_shared = value;
+  return CUDA_SUCCESS;
+}
+
+Code cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Entry entry, int threads, std::size_t) {
+  REQUIRE(threads > 0 && threads <= entry->facts.max_threads);
+  *blocks = std::min(2048 / threads, 32);
+  return CUDA_SUCCESS;
+}
+
+Code cuMemAlloc_v2(Pointer* address, std::size_t size) {
+  ENTER_CONTEXT();
+  REQUIRE(size != 0);
+  if (size > memory_bytes() - current->used) return CUDA_ERROR_OUT_OF_MEMORY;
+  LOG("allocate %zu", size);
+  current->used += size;
+  *address = new_block(size);
+  return CUDA_SUCCESS;
+}
+
+Code cuMemAllocManaged(Pointer* address, std::size_t size, unsigned flags) {
+  ENTER_CONTEXT();
+  REQUIRE(flags == CU_MEM_ATTACH_GLOBAL);
+  return allocate_on_host(reinterpret_cast<void**>(address), size);
+}
+
+Code cuMemFree_v2(Pointer address) {
+  ENTER_CONTEXT();
+  if (!machine.blocks.contains(address)) return free_on_host(reinterpret_cast<void*>(address));
+  LOG("free %zu", machine.blocks.at(address).size);
+  current->used -= machine.blocks.at(address).size;
+  machine.blocks.erase(address);
+  return CUDA_SUCCESS;
+}
+
+Code cuMemHostAlloc(void** address, std::size_t size, unsigned flags) {
+  ENTER_CONTEXT();
+  REQUIRE(flags == kPinnedForAllDevices);
+  LOG("pin %zu", size);
+  return allocate_on_host(address, size);
+}
+
+Code cuMemFreeHost(void* address) {
+  ENTER_CONTEXT();
+  return free_on_host(address);
+}
+
+Code cuMemAddressReserve(Pointer* address, std::size_t size, std::size_t, Pointer wanted, unsigned long long flags) {
+  ENTER_CONTEXT();
+  REQUIRE(flags == 0 && size % kGranule == 0 && wanted % kGranule == 0);
+  for (*address = wanted; machine.reservations.contains(*address);) *address += size;
+  machine.reservations[*address] = size;
+  return CUDA_SUCCESS;
+}
+
+Code cuMemAddressFree(Pointer address, std::size_t size) {
+  ENTER_CONTEXT();
+  REQUIRE(machine.reservations.at(address) == size);
+  machine.reservations.erase(address);
+  return CUDA_SUCCESS;
+}
+
+Code cuMemCreate(Allocation* allocation, std::size_t size, const AllocationProperties* properties, unsigned long long) {
+  ENTER_CONTEXT();
+  REQUIRE(size % kGranule == 0 && properties->type == CU_MEM_ALLOCATION_TYPE_PINNED &&
+          is_device(properties->location.id));
+  *allocation = machine.next_address += 256;
+  machine.allocations[*allocation] = size;
+  return CUDA_SUCCESS;
+}
+
+Code cuMemMap(Pointer address, std::size_t size, std::size_t offset, Allocation allocation, unsigned long long) {
+  ENTER_CONTEXT();
+  auto reserved = machine.reservations.upper_bound(address);
+  REQUIRE(reserved != machine.reservations.begin());
+  --reserved;
+  REQUIRE(address % kGranule == 0 && address + size <= reserved->first + reserved->second);
+  REQUIRE(offset == 0 && machine.allocations.at(allocation) == size && !machine.blocks.contains(address));
+  machine.blocks.emplace(address, Block{current, size}).first->second.accessible = false;
+  return CUDA_SUCCESS;
+}
+
+Code cuMemRelease(Allocation allocation) {
+  ENTER_CONTEXT();
+  REQUIRE(machine.allocations.erase(allocation) == 1);
+  return CUDA_SUCCESS;
+}
+
+Code cuMemSetAccess(Pointer address, std::size_t size, const Access* access, std::size_t count) {
+  ENTER_CONTEXT();
+  REQUIRE(count == 1 && access->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE && machine.blocks.at(address).size == size);
+  machine.blocks.at(address).accessible = true;
+  return CUDA_SUCCESS;
+}
+
+Code cuStreamCreate(StreamHandle* stream, unsigned flags) {
+  ENTER_CONTEXT();
+  REQUIRE(flags == CU_STREAM_NON_BLOCKING);
+  LOG("%s", "stream");
+  *stream = &machine.streams.emplace_back(OpaqueStream{current, {}});
+  return CUDA_SUCCESS;
+}
+
+Code cuStreamSynchronize(StreamHandle stream) {
+  ENTER_CONTEXT();
+  REQUIRE(stream->context == current);
+  LOG("%s", "wait");
+  for (const auto& work : std::exchange(stream->pending, {})) {
+    if (current->fault == CUDA_SUCCESS) work();
+  }
+  return current->fault;
+}
+
+// Any host memory may be pinned, and is then read only when the copy's turn comes.
+Code cuMemcpyHtoDAsync_v2(Pointer to, const void* from, std::size_t size, StreamHandle stream) {
+  ENTER_CONTEXT();
+  LOG("upload %zu", size);
+  return enqueue(stream, [=] { write(to, from, size); });
+}
+
+Code cuMemcpyDtoHAsync_v2(void* to, Pointer from, std::size_t size, StreamHandle stream) {
+  ENTER_CONTEXT();
+  LOG("download %zu", size);
+  return enqueue(stream, [=] { read(to, from, size); });
+}
+
+Code cuMemcpyDtoDAsync_v2(Pointer to, Pointer from, std::size_t size, StreamHandle stream) {
+  ENTER_CONTEXT();
+  LOG("copy %zu", size);
+  return enqueue(stream, [=] {
+    std::vector<char> bytes(size);
+    read(bytes.data(), from, size);
+    write(to, bytes.data(), size);
+  });
+}
+
+Code cuLaunchKernel(Entry entry, unsigned blocks, unsigned blocks_y, unsigned blocks_z, unsigned threads,
+                    unsigned threads_y, unsigned threads_z, unsigned shared, StreamHandle stream, void** arguments,
+                    void** extra) {
+  ENTER_CONTEXT();
+  REQUIRE(entry->context == current && extra == nullptr && blocks_y * blocks_z * threads_y * threads_z == 1);
+  REQUIRE(blocks > 0 && blocks <= INT32_MAX && shared <= entry->allowed_shared);
+  REQUIRE(threads > 0 && threads <= static_cast<unsigned>(entry->facts.max_threads));
+  std::string values;
+  for (int i = 0; i < entry->facts.parameters; ++i)
+    values += " " + std::to_string(*static_cast<Pointer*>(arguments[i]));
+  LOG("launch %s %ux%u:%s", entry->name.c_str(), blocks, threads, values.c_str());
+  current->has_launched = true;
+  const bool faults = ++machine.launches == setting("DOUBLE_FAULTY_LAUNCH", 0);
+  return enqueue(stream, [faults] {
+    if (faults) current->fault = kIllegalAddress;
+  });
+}
+
+}  // namespace heddle::device::cuda
