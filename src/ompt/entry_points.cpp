@@ -151,7 +151,7 @@ int get_partition_place_nums(int room, int* places) {
   return placement.partition_count;
 }
 
-int get_proc_id() { return sched_getcpu(); }
+int get_proc_id() { return this_thread() != nullptr ? sched_getcpu() : -1; }
 
 }  // namespace
 

@@ -30,7 +30,7 @@ ompt_dependence_type_t type_of(DependenceKind kind) {
     case DependenceKind::kIn: return ompt_dependence_type_in;
     case DependenceKind::kInoutSet: return ompt_dependence_type_inoutset;
     case DependenceKind::kMutexInoutSet: return ompt_dependence_type_mutexinoutset;
-    case DependenceKind::kAllMemory: return ompt_dependence_type_inout_all_memory;
+    case DependenceKind::kAllMemory: return ompt_dependence_type_out_all_memory;
     default: return ompt_dependence_type_inout;
   }
 }
