@@ -9,6 +9,7 @@
 
 #include "base/compiler.hpp"
 #include "core/thread.hpp"
+#include "os/module.hpp"
 #include "sync/mutex.hpp"
 
 /// What the tools interface keeps for each thread, region and task. Inquiries read only these records, and a thread
@@ -44,6 +45,8 @@ struct TaskRecord {
   /// The task that the thread goes back to.
   TaskRecord* resumes = nullptr;
   Standing standing;
+  /// Where its code begins, once that is known.
+  const void* code = nullptr;
   void* memory = nullptr;
   std::size_t memory_size = 0;
 
@@ -102,6 +105,12 @@ inline TaskRecord* this_task() {
 
 inline void switch_to(ThreadRecord& thread, TaskRecord* task) {
   thread.task.store(task, std::memory_order_release);  // Pairs with the acquire in `this_task`.
+}
+
+/// What to give the tool as the return address. If the task's code ended in a jump to the runtime, the true one is
+/// the runtime's own, and the start of that code stands in for it.
+inline const void* code_of(CodeAddress caller, const TaskRecord& task) {
+  return os::is_own_code(caller.pointer) ? task.code : caller.pointer;
 }
 
 /// Marks that the task's code has called the runtime, or with null that the call is over.

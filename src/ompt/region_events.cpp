@@ -51,6 +51,7 @@ TaskRecord& make_implicit_task(const core::Member& member) {
   } else {
     task.standing.region = &task.own_region;
   }
+  task.code = task.standing.region->caller.pointer;
   task.resumes = this_task();
   task.outer = task.standing.region == &task.own_region ? task.resumes : task.standing.region->encountering;
   if ((task.standing.region->flags & ompt_parallel_invoker_program) != 0 && member.index == 0) {
@@ -72,8 +73,9 @@ void HostListener::region_began(Subject& region, RegionKind kind, std::uint32_t 
   region.record = record;
   if (task == nullptr) return;
   set_enter_frame(*task, caller.frame);
+  record->caller.pointer = code_of(caller, *task);
   call<ompt_callback_parallel_begin_t>(ompt_callback_parallel_begin, &task->data, &task->frame, &record->data,
-                                       requested_size, record->flags, caller.pointer);
+                                       requested_size, record->flags, code_of(caller, *task));
 }
 
 void HostListener::region_ended(Subject& region) {
@@ -108,6 +110,7 @@ void HostListener::implicit_task(Edge edge) {
 void HostListener::call_program(os::AnyFunction function, std::span<void* const> arguments) {
   TaskRecord* task = this_task();
   if (task == nullptr) return os::call(function, arguments);
+  if (const void* code = reinterpret_cast<const void*>(function); !os::is_own_code(code)) task->code = code;
   task->frame.exit_frame_flags = kRuntimeFrame;
   os::call(function, arguments, task->frame.exit_frame.ptr);
   task->frame.exit_frame.ptr = nullptr;
@@ -122,16 +125,17 @@ void HostListener::work(Edge edge, Work kind, std::uint64_t count, CodeAddress c
   if (task == nullptr) return;
   ompt_data_t* region = &task->standing.region->data;
   if (kind == Work::kMasked) {
-    return call<ompt_callback_masked_t>(ompt_callback_masked, endpoint_of(edge), region, &task->data, caller.pointer);
+    return call<ompt_callback_masked_t>(ompt_callback_masked, endpoint_of(edge), region, &task->data,
+                                        code_of(caller, *task));
   }
   if (kind != Work::kTaskloop) {
     // Worksharing constructs do not nest, so one that is still open, as GCC leaves `single`, is over by now.
-    end_work(*task, edge == Edge::kEnd ? caller.pointer : nullptr);
+    end_work(*task, edge == Edge::kEnd ? code_of(caller, *task) : nullptr);
     if (edge == Edge::kEnd) return;
-    task->work = {type_of(kind), count, caller.pointer};
+    task->work = {type_of(kind), count, code_of(caller, *task)};
   }
   call<ompt_callback_work_t>(ompt_callback_work, type_of(kind), endpoint_of(edge), region, &task->data, count,
-                             caller.pointer);
+                             code_of(caller, *task));
 }
 
 void HostListener::chunk(std::uint64_t first_iteration, std::uint64_t count) {

@@ -71,7 +71,7 @@ TaskRecord* task_of_any_thread() {
 void HostListener::taskgroup(Edge edge, CodeAddress caller) {
   if (TaskRecord* task = this_task()) {
     call<ompt_callback_sync_region_t>(ompt_callback_sync_region, ompt_sync_region_taskgroup, endpoint_of(edge),
-                                      &task->standing.region->data, &task->data, caller.pointer);
+                                      &task->standing.region->data, &task->data, code_of(caller, *task));
   }
 }
 
@@ -89,7 +89,9 @@ void HostListener::wait(Edge edge, Wait kind, CodeAddress caller) {
   const auto tell = [&](ompt_callbacks_t event) {
     // A taskgroup's region began earlier than its wait.
     if (event == ompt_callback_sync_region && kind == Wait::kTaskgroup) return;
-    call<ompt_callback_sync_region_t>(event, names.region, endpoint_of(edge), region, &task->data, caller.pointer);
+    call<ompt_callback_sync_region_t>(
+        event, names.region, endpoint_of(edge), region, &task->data,
+        ends_region && caller.pointer != nullptr ? task->standing.region->caller.pointer : code_of(caller, *task));
   };
   if (begins) {
     // GCC makes no call at the end of `single`.
@@ -114,7 +116,7 @@ void HostListener::reduction(Edge edge, CodeAddress caller) {
   if (task == nullptr) return;
   task->state = edge == Edge::kBegin ? std::optional(ompt_state_work_reduction) : std::nullopt;
   call<ompt_callback_sync_region_t>(ompt_callback_reduction, ompt_sync_region_reduction, endpoint_of(edge),
-                                    &task->standing.region->data, &task->data, caller.pointer);
+                                    &task->standing.region->data, &task->data, code_of(caller, *task));
 }
 
 void HostListener::exclusion(ExclusionStep step, Exclusion kind, const void* lock, std::uint32_t hint,
@@ -140,17 +142,17 @@ void HostListener::exclusion(ExclusionStep step, Exclusion kind, const void* loc
     case ExclusionStep::kTried:
       return call<ompt_callback_mutex_acquire_t>(
           step == ExclusionStep::kCreated ? ompt_callback_lock_init : ompt_callback_mutex_acquire, names.mutex, hint,
-          kMutexImplementation, id, caller.pointer);
+          kMutexImplementation, id, code_of(caller, *task));
     case ExclusionStep::kAcquired:
-      return call<ompt_callback_mutex_t>(ompt_callback_mutex_acquired, names.mutex, id, caller.pointer);
+      return call<ompt_callback_mutex_t>(ompt_callback_mutex_acquired, names.mutex, id, code_of(caller, *task));
     case ExclusionStep::kReleased:
-      return call<ompt_callback_mutex_t>(ompt_callback_mutex_released, names.mutex, id, caller.pointer);
+      return call<ompt_callback_mutex_t>(ompt_callback_mutex_released, names.mutex, id, code_of(caller, *task));
     case ExclusionStep::kDestroyed:
-      return call<ompt_callback_mutex_t>(ompt_callback_lock_destroy, names.mutex, id, caller.pointer);
+      return call<ompt_callback_mutex_t>(ompt_callback_lock_destroy, names.mutex, id, code_of(caller, *task));
     case ExclusionStep::kAcquiredAgain:
-      return call<ompt_callback_nest_lock_t>(ompt_callback_nest_lock, ompt_scope_begin, id, caller.pointer);
+      return call<ompt_callback_nest_lock_t>(ompt_callback_nest_lock, ompt_scope_begin, id, code_of(caller, *task));
     case ExclusionStep::kReleasedOnce:
-      return call<ompt_callback_nest_lock_t>(ompt_callback_nest_lock, ompt_scope_end, id, caller.pointer);
+      return call<ompt_callback_nest_lock_t>(ompt_callback_nest_lock, ompt_scope_end, id, code_of(caller, *task));
   }
 }
 
@@ -159,18 +161,19 @@ void HostListener::cancellation(events::CancelStep step, Cancellable construct, 
   if (task == nullptr) return;
   task->is_cancelled |= construct == Cancellable::kTaskgroup;
   const int how = step == events::CancelStep::kActivated ? ompt_cancel_activated : ompt_cancel_detected;
-  call<ompt_callback_cancel_t>(ompt_callback_cancel, &task->data, how | flag_of(construct), caller.pointer);
+  call<ompt_callback_cancel_t>(ompt_callback_cancel, &task->data, how | flag_of(construct), code_of(caller, *task));
 }
 
 void HostListener::flush(CodeAddress caller) {
-  if (task_of_any_thread() != nullptr)
-    call<ompt_callback_flush_t>(ompt_callback_flush, &this_thread()->data, caller.pointer);
+  const TaskRecord* task = task_of_any_thread();
+  if (task != nullptr) call<ompt_callback_flush_t>(ompt_callback_flush, &this_thread()->data, code_of(caller, *task));
 }
 
 void HostListener::error(bool is_fatal, std::string_view message, CodeAddress caller) {
-  if (task_of_any_thread() == nullptr) return;
+  const TaskRecord* task = task_of_any_thread();
+  if (task == nullptr) return;
   call<ompt_callback_error_t>(ompt_callback_error, is_fatal ? ompt_fatal : ompt_warning, message.data(), message.size(),
-                              caller.pointer);
+                              code_of(caller, *task));
 }
 
 }  // namespace heddle::ompt

@@ -46,8 +46,9 @@ void tell_of_dependences(TaskRecord& task, const Items& items, Describe describe
 // It leaves the creator's enter frame set.
 void tell_of_creation(TaskRecord& creator, TaskRecord& task, events::Dependences dependences, CodeAddress caller) {
   set_enter_frame(creator, caller.frame);
+  task.code = code_of(caller, creator);
   call<ompt_callback_task_create_t>(ompt_callback_task_create, &creator.data, &creator.frame, &task.data, task.flags,
-                                    dependences.empty() ? 0 : 1, caller.pointer);
+                                    dependences.empty() ? 0 : 1, task.code);
   tell_of_dependences(task, dependences, [](const events::Dependence& dependence) {
     return ompt_dependence_t{{.ptr = const_cast<void*>(dependence.address)}, type_of(dependence.kind)};
   });

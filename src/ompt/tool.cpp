@@ -53,7 +53,7 @@ int control_tool(std::uint64_t command, std::uint64_t modifier, void* argument, 
   const auto callback = in_callback.find<ompt_callback_control_tool_t>(ompt_callback_control_tool);
   if (callback == nullptr) return kNoCallback;
   set_enter_frame(*task, caller.frame);
-  const int result = callback(command, modifier, argument, caller.pointer);
+  const int result = callback(command, modifier, argument, code_of(caller, *task));
   set_enter_frame(*task, nullptr);
   return result;
 }

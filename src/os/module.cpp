@@ -4,10 +4,18 @@
 
 #include <climits>
 #include <cstdlib>
+#include <functional>
 
 #include "base/text.hpp"
 
+// The linker defines both for each file.
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
+
 namespace heddle::os {
+
+bool is_own_code(const void* address) {
+  return !std::less<const void*>()(address, __ehdr_start) && std::less<const void*>()(address, __etext);
+}
 
 std::string own_directory() {
   Dl_info own{};

@@ -9,6 +9,9 @@ namespace heddle::os {
 /// The folder that holds the file which this code was loaded from, with links resolved.
 std::string own_directory();
 
+/// Whether the address is in the file which this code was loaded from.
+bool is_own_code(const void* address);
+
 /// For the runtime: loads `heddle/NAME.so` from beside it, for good, and gives the address of `symbol` there.
 Result<void*> load_module(const char* name, const char* symbol);
 

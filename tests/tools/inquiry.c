@@ -18,7 +18,8 @@ static void check_ancestors(void) {
   ompt_frame_t* frame = NULL;
   for (int level = 0; ENTRY_POINT(ompt_get_task_info)(level, &flags, NULL, &frame, NULL, NULL) == 2; ++level) {
     EXPECT(level < 20);
-    if (frame->enter_frame.ptr != NULL && frame->exit_frame.ptr != NULL) EXPECT(frame->enter_frame.ptr < frame->exit_frame.ptr);
+    if (frame->enter_frame.ptr != NULL && frame->exit_frame.ptr != NULL)
+      EXPECT(frame->enter_frame.ptr < frame->exit_frame.ptr);
   }
   EXPECT(flags == 0 || flags == ompt_task_initial);
 }
@@ -73,7 +74,8 @@ static void states(void) {
 }
 
 static void ancestors(void) {
-  static const int kFlags[] = {ompt_task_explicit | ompt_task_undeferred, ompt_task_implicit, ompt_task_implicit, ompt_task_initial};
+  static const int kFlags[] = {ompt_task_explicit | ompt_task_undeferred, ompt_task_implicit, ompt_task_implicit,
+                               ompt_task_initial};
   static const int kRegions[] = {2, 2, 1, 0};
   omp_set_max_active_levels(2);
 #pragma omp parallel num_threads(2)

@@ -6,6 +6,7 @@
 #include "base/math.hpp"
 #include "core/team/team.hpp"
 #include "core/team/waiting.hpp"
+#include "sync/tree.hpp"
 
 namespace heddle::core {
 namespace {
@@ -18,6 +19,10 @@ using Run = sync::StealableRange::Run;
 
 // With fewer chunks than this for each member, looking for something to steal costs more than one counter does.
 constexpr std::uint64_t kFewestChunksToSteal = 4;
+
+// In a loop with ranges, the shared counter holds how many members have run out, and these.
+constexpr std::uint64_t kStealingHasBegun = std::uint64_t{1} << 32;
+constexpr std::uint64_t kLastChunkIsTaken = std::uint64_t{1} << 33;
 
 events::Work work_of(ScheduleKind kind) {
   switch (kind) {
@@ -82,7 +87,7 @@ void Loop::start_stealing(Member& member) {
     chunk_size_ *= divide_rounding_up<std::uint64_t>(chunk_count_, sync::StealableRange::kLargestEnd);
     chunk_count_ = divide_rounding_up(iterations_.count, chunk_size_);
   }
-  method_ = Method::kStealing;
+  method_ = member.team_size() <= sync::tree::kFanOut ? Method::kOwnRange : Method::kStealing;
   ranges_ = EvenSplit(chunk_count_ - 1, member.team_size());
   initial_run_ = initial_run(member.index);
   own_range_ = &member.workshares.range(slot_);
@@ -119,6 +124,7 @@ Chunk Loop::take_chunk(Member& member) {
       method_ = Method::kNone;
       return EvenSplit(iterations_.count, member.team_size()).part(member.index);
     case Method::kGuided: return take_guided(member);
+    case Method::kOwnRange: return await_even_finish(member);
     case Method::kStealing: return steal(member);
     case Method::kCyclic:
       number = next_cyclic_;
@@ -142,10 +148,33 @@ Chunk Loop::take_guided(const Member& member) {
   return {};
 }
 
+// Looking at a range slows its owner. So in a small team a member that runs out first gives the others a moment to
+// do the same. If all do before anyone steals, the last of them has the last chunk, and nobody looks at any range.
+Chunk Loop::await_even_finish(const Member& member) {
+  constexpr int kPolls = 8;
+  const std::uint64_t everyone = member.team_size();
+  std::uint64_t state = shared_->next.fetch_add(1, std::memory_order_relaxed) + 1;
+  const bool is_last = state == everyone;
+  for (int polls = 0; state < everyone; ++polls) {
+    if (polls < kPolls) {
+      sync::relax_processor();
+      state = shared_->next.load(std::memory_order_relaxed);
+    } else if (shared_->next.compare_exchange_weak(state, state | kStealingHasBegun, std::memory_order_relaxed)) {
+      break;
+    }
+  }
+  if (state != everyone) {
+    method_ = Method::kStealing;
+    return steal(member);
+  }
+  take_no_more();
+  return is_last ? last_chunk() : Chunk{};
+}
+
 // The last chunk goes to the first member that finds every range empty. That also tells the others to stop looking.
 Chunk Loop::steal(const Member& member) {
   constexpr std::uint32_t kVictimsBetweenLooks = 8;
-  const auto is_over = [this] { return shared_->next.load(std::memory_order_relaxed) != 0; };
+  const auto is_over = [this] { return (shared_->next.load(std::memory_order_relaxed) & kLastChunkIsTaken) != 0; };
   const std::uint32_t team_size = member.team_size();
   for (std::uint32_t distance = 1; distance < team_size; ++distance) {
     if (distance % kVictimsBetweenLooks == 0 && is_over()) break;
@@ -155,16 +184,20 @@ Chunk Loop::steal(const Member& member) {
       return nth_chunk(loot->begin, chunk_size_, iterations_.count);
     }
   }
+  take_no_more();
+  if (is_over() || (shared_->next.fetch_or(kLastChunkIsTaken, std::memory_order_relaxed) & kLastChunkIsTaken) != 0)
+    return {};
+  return last_chunk();
+}
+
+void Loop::take_no_more() {
   own_range_ = nullptr;
   method_ = Method::kNone;
-  if (shared_->next.exchange(1, std::memory_order_relaxed) != 0) return {};
-  return nth_chunk(chunk_count_ - 1, chunk_size_, iterations_.count);
 }
 
 void Loop::finish(CodeAddress caller) {
   running_ = false;
-  own_range_ = nullptr;
-  method_ = Method::kNone;
+  take_no_more();
   events::emit(&Listener::work, Edge::kEnd, work_, iterations_.count, caller);
 }
 

@@ -68,7 +68,8 @@ class Loop {
     kCyclic,    ///< Chunks in turn.
     kCounter,   ///< Chunks from one shared counter.
     kGuided,    ///< Shrinking chunks from one shared counter.
-    kStealing,  ///< Each member has a range of chunks, and steals when that runs out.
+    kOwnRange,  ///< Each member has a range of chunks...
+    kStealing,  ///< ...and steals when that has run out.
   };
 
   void start(Member& member, const Iterations& iterations, Schedule schedule, events::Work work, CodeAddress caller);
@@ -77,13 +78,16 @@ class Loop {
   Chunk next_otherwise(Member& member, CodeAddress caller);
   Chunk take_chunk(Member& member);
   Chunk take_guided(const Member& member);
+  Chunk await_even_finish(const Member& member);
   Chunk steal(const Member& member);
+  Chunk last_chunk() const { return nth_chunk(chunk_count_ - 1, chunk_size_, iterations_.count); }
+  void take_no_more();
   void await_turn(Member& member);
   void pass_turn(Member& member);
   void count_ordered_region(Member& member);
   void finish(CodeAddress caller);
 
-  /// Null unless the method is `kStealing`.
+  /// Null unless the method is `kOwnRange` or `kStealing`.
   sync::StealableRange* own_range_ = nullptr;
   sync::StealableRange::Run initial_run_{};
   std::uint64_t chunk_size_ = 0;

@@ -18,7 +18,8 @@ Task& allocate_task_on_heap(std::size_t size, std::size_t alignment);
 /// A task with room for a payload, which is aligned to a cache line at least.
 HEDDLE_INLINE Task& allocate_task(Thread& thread, TaskEntry entry, TaskTraits traits, std::size_t size,
                                   std::size_t alignment) {
-  const bool is_small = size <= sync::Slabs::kLargest - sizeof(Task) && alignment <= kCacheLine;
+  // A race detector takes a reused block for the same variables, unless it has been through `free`.
+  const bool is_small = size <= sync::Slabs::kLargest - sizeof(Task) && alignment <= kCacheLine && !events::attached();
   Task& task = __builtin_expect(is_small, 1)
                    ? *new (thread.slabs.allocate(sync::Slabs::class_of(sizeof(Task) + size))) Task
                    : allocate_task_on_heap(size, alignment);

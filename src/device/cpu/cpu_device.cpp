@@ -13,7 +13,8 @@
 #include "core/team/league.hpp"
 #include "device/host_memory_device.hpp"
 #include "device/image_format.hpp"
-#include "os/call.hpp"
+#include "events/events.hpp"
+
 #include "os/loaded_code.hpp"
 
 namespace heddle::device {
@@ -30,7 +31,7 @@ constexpr std::uintptr_t kIsCodeOfTeam = std::uintptr_t{1} << 63;
 
 void call_in_each_team(os::AnyFunction function, std::span<void* const> arguments, const Launch& launch) {
   const auto invoke = [](const core::Job& job, core::Thread&) {
-    os::call(job.function, *static_cast<std::span<void* const>*>(job.arguments[0]));
+    events::call_program_with(job.function, *static_cast<std::span<void* const>*>(job.arguments[0]));
   };
   core::run_league(core::Thread::current(), {launch.teams, launch.teams, launch.thread_limit},
                    {invoke, function, {&arguments}}, {});
@@ -100,7 +101,7 @@ class CpuDevice final : public HostMemoryDevice<> {
     run_on_device(launch, [&] {
       if (launch.granted_teams != nullptr) *launch.granted_teams = teams_granted(launch);
       if ((handle & kIsCodeOfTeam) != 0 && launch.teams != 1) return call_in_each_team(function, arguments, launch);
-      os::call(function, arguments);
+      events::call_program_with(function, arguments);
     });
     return {};
   }
