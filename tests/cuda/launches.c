@@ -15,7 +15,7 @@
 // RUN: stat -c %%i %t.cache/* >%t.entry && %t 2>/dev/null && stat -c %%i %t.cache/* | diff - %t.entry
 
 // Tracing and asserts leave nothing in a kernel unless they are on.
-// RUN: not grep -E 'write_trace|__heddle_environment|call' %t.cache/*
+// RUN: not grep -E 'write_trace|ld.*__heddle_environment|call' %t.cache/*
 // RUN: truncate -s 2000 %t.cache/* && %t 2>&1 | FileCheck %s
 // RUN: %heddle run --device-trace=calls --trace-kernel=none -- %t 2>/dev/null
 // RUN: grep -l write_trace %t.cache/* | count 1

@@ -47,10 +47,12 @@ program kernels
   count = 0
   !$omp target map(count)
   count = count + 1
-  !$omp parallel do reduction(+: count)
-  do i = 1, 100
-    count = count + 1
+  do j = 1, 2
+    !$omp parallel do reduction(+: count)
+    do i = 1, 100
+      count = count + 1
+    end do
   end do
   !$omp end target
-  if (count /= 101) error stop "the generic kernel is wrong"
+  if (count /= 201) error stop "the generic kernel is wrong"
 end program

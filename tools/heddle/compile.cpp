@@ -86,7 +86,7 @@ int run_flang(const std::string& compiler, const Request& request) {
                        [](const std::string& flag) { return flag.starts_with("--offload-arch="); });
   Words link_options{"--device-compiler=-flto=full"};
   if (gpu == "gpu") {
-    link_options.emplace_back("--embed-bitcode");
+    link_options.insert(link_options.end(), {"--embed-bitcode", "--device-compiler=--cuda-feature=+ptx70"});
   } else {
     link_options.push_back("--device-linker=" + in_lib_directory("heddle/nvptx/libompdevice.a"));
     link_options.emplace_back("--device-linker=-mllvm=-openmp-opt-disable-internalization");

@@ -134,6 +134,8 @@ int run_flang_keeping_bitcode(const Words& command, const Words& link_options) {
   const bool is_verbose = std::ranges::find(command, "-v") != command.end();
   for (Words& job : listing.jobs) {
     if (runs(job, "clang-linker-wrapper")) job.insert(job.begin() + 1, link_options.begin(), link_options.end());
+    // Without a toolkit the driver falls back on a version of PTX that is older than any GPU that Heddle runs on.
+    std::ranges::replace(job, std::string("+ptx42"), std::string("+ptx70"));
     // CMake reads the linker's libraries from this.
     if (is_verbose) fmt::print(stderr, " \"{}\" {}\n", job[0], fmt::join(job.begin() + 1, job.end(), " "));
     if (const int status = run(job); status != 0) return status;
