@@ -85,10 +85,10 @@ struct TaskloopData {
   gomp::Reductions* reductions;
 };
 
-void fill_loop_task(void* payload, const core::TaskPattern& pattern, const core::Iterations& part, bool /*is_last*/) {
+void fill_loop_task(void* payload, const core::TaskPattern& pattern, std::uint64_t first, std::uint64_t end, std::uint64_t /*step*/, bool /*is_last*/) {
   copy_data(payload, pattern.data, pattern.size, reinterpret_cast<Copy>(pattern.copy));
-  static_cast<TaskloopData*>(payload)->first = part.first;
-  static_cast<TaskloopData*>(payload)->end = part.value<std::uint64_t>(part.count);
+  static_cast<TaskloopData*>(payload)->first = first;
+  static_cast<TaskloopData*>(payload)->end = end;
 }
 
 void run_taskloop(Body body, void* data, Copy copy, std::size_t size, std::size_t alignment, unsigned flags,

@@ -21,13 +21,13 @@ namespace {
 
 using Duplicate = void (*)(TaskHeader* copy, const TaskHeader* pattern, std::int32_t is_last);
 
-void fill_task(void* payload, const core::TaskPattern& pattern, const core::Iterations& part, bool is_last) {
+void fill_task(void* payload, const core::TaskPattern& pattern, std::uint64_t first, std::uint64_t end, std::uint64_t step, bool is_last) {
   const auto [lower, upper, shareds] = pattern.offsets;
   auto* bytes = static_cast<std::byte*>(std::memcpy(payload, pattern.data, pattern.size));
   auto* header = static_cast<TaskHeader*>(payload);
   if (shareds != 0) header->shareds = bytes + shareds;
-  *reinterpret_cast<std::uint64_t*>(bytes + lower) = part.first;
-  *reinterpret_cast<std::uint64_t*>(bytes + upper) = part.value<std::uint64_t>(part.count - 1);
+  *reinterpret_cast<std::uint64_t*>(bytes + lower) = first;
+  *reinterpret_cast<std::uint64_t*>(bytes + upper) = end - step;
   if (pattern.copy == nullptr) return;
   reinterpret_cast<Duplicate>(pattern.copy)(header, static_cast<const TaskHeader*>(pattern.data), is_last);
 }

@@ -23,8 +23,8 @@ struct TaskPattern {
   std::size_t alignment;
   /// The compiler's own code for copying the data. Without it, a copy of the bytes is as good as the original.
   os::AnyFunction copy;
-  /// Makes the payload of the task for one part of the loop.
-  void (*fill)(void* payload, const TaskPattern& pattern, const Iterations& part, bool is_last);
+  /// Makes the payload of the task whose loop variable goes from `first` to just short of `end`.
+void (*fill)(void* payload, const TaskPattern& pattern, std::uint64_t first, std::uint64_t end, std::uint64_t step, bool is_last);
   /// For `fill`: where things are in the data.
   std::array<std::uint32_t, 3> offsets;
 };
