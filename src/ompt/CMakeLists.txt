@@ -3,6 +3,9 @@ if(NOT TARGET heddle_omp_tools)
   return()
 endif()
 
+# Unused, but so it is still compiled and linted.
+heddle_add_guest_library(heddle_ompt_absent OBJECT absent.cpp)
+
 target_link_libraries(heddle_runtime PUBLIC heddle_omp_tools)
 target_sources(heddle_runtime PRIVATE
   callbacks.cpp

@@ -28,8 +28,10 @@ class Log {
       stream_ = stdout;
     } else if (equals_ignoring_case(destination, "stderr")) {
       stream_ = stderr;
-    } else if ((stream_ = std::fopen(destination.c_str(), "we")) == nullptr) {
-      os::warn("OMP_TOOL_VERBOSE_INIT: cannot write to '%s': %s", destination.c_str(), std::strerror(errno));
+    } else {
+      stream_ = std::fopen(destination.c_str(), "we");
+      if (stream_ == nullptr)
+        os::warn("OMP_TOOL_VERBOSE_INIT: cannot write to '%s': %s", destination.c_str(), std::strerror(errno));
     }
   }
   ~Log() {

@@ -23,7 +23,7 @@ class HostListener final : public events::Listener {
   void work(Edge edge, events::Work kind, std::uint64_t count, CodeAddress caller) override;
   void chunk(std::uint64_t first_iteration, std::uint64_t count) override;
 
-  void task_created(Subject& task, events::Dependences dependences, CodeAddress caller) override;
+  void task_created(Subject& subject, events::Dependences dependences, CodeAddress caller) override;
   void task(events::TaskStep step, Subject& task) override;
   void dependence_wait(Edge edge, Subject& waiter, events::Dependences dependences, CodeAddress caller) override;
   void task_blocked(Subject& predecessor, Subject& successor) override;

@@ -19,9 +19,9 @@ TaskRecord& record_of(events::Subject& task) {
 }
 
 int flags_of(core::TaskTraits traits) {
-  return (traits.background ? ompt_task_target : ompt_task_explicit) | (traits.undeferred ? ompt_task_undeferred : 0) |
-         (traits.untied ? ompt_task_untied : 0) | (traits.final ? ompt_task_final : 0) |
-         (traits.mergeable ? ompt_task_mergeable : 0);
+  return static_cast<int>((traits.background ? ompt_task_target : ompt_task_explicit) |
+                          (traits.undeferred ? ompt_task_undeferred : 0) | (traits.untied ? ompt_task_untied : 0) |
+                          (traits.final ? ompt_task_final : 0) | (traits.mergeable ? ompt_task_mergeable : 0));
 }
 
 // Neither compiler tells `out` from `inout`.

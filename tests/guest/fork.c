@@ -49,7 +49,10 @@ static void leave_region_in_child(int forker) {
   pid_t child = -1;
 #pragma omp parallel num_threads(3)
   {
-    if (omp_get_thread_num() == forker && (child = fork()) == 0) alarm(30);
+    if (omp_get_thread_num() == forker) {
+      child = fork();
+      if (child == 0) alarm(30);
+    }
 #pragma omp barrier
 #pragma omp for schedule(dynamic) ordered
     for (int number = 0; number < 20; ++number) {

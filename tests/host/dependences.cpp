@@ -56,6 +56,7 @@ void submit(Job* job, bool deferred) {
     const auto [variable, kind] = job->uses[use];
     named[kind][counts[kind]++] = variable;
   }
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a keyword.
 #define ALL(kind, name) depend(iterator(i = 0 : counts[kind]), name : variables[named[kind][i]])
 #ifdef HAS_OPENMP_51_DEPENDENCES
   if (job->all_memory) {

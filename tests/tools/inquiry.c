@@ -26,7 +26,7 @@ static void check_ancestors(void) {
 
 static void sample(int signal_number) {
   (void)signal_number;
-  check_ancestors();  // NOLINT(bugprone-signal-handler): that it is safe here is what this tests.
+  check_ancestors();
   ompt_wait_id_t wait = 0;
   const int state = ENTRY_POINT(ompt_get_state)(&wait);
   sampled_wait = wait;
@@ -99,7 +99,7 @@ static void ancestors(void) {
 }
 
 int main(void) {
-  signal(SIGUSR1, sample);
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = sample, .sa_flags = SA_RESTART}, NULL);
   states();
   ancestors();
   EXPECT(lookup("ompt_no_such_thing") == NULL);

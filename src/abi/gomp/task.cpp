@@ -85,7 +85,8 @@ struct TaskloopData {
   gomp::Reductions* reductions;
 };
 
-void fill_loop_task(void* payload, const core::TaskPattern& pattern, std::uint64_t first, std::uint64_t end, std::uint64_t /*step*/, bool /*is_last*/) {
+void fill_loop_task(void* payload, const core::TaskPattern& pattern, std::uint64_t first, std::uint64_t end,
+                    std::uint64_t /*step*/, bool /*is_last*/) {
   copy_data(payload, pattern.data, pattern.size, reinterpret_cast<Copy>(pattern.copy));
   static_cast<TaskloopData*>(payload)->first = first;
   static_cast<TaskloopData*>(payload)->end = end;

@@ -21,7 +21,8 @@ namespace {
 
 using Duplicate = void (*)(TaskHeader* copy, const TaskHeader* pattern, std::int32_t is_last);
 
-void fill_task(void* payload, const core::TaskPattern& pattern, std::uint64_t first, std::uint64_t end, std::uint64_t step, bool is_last) {
+void fill_task(void* payload, const core::TaskPattern& pattern, std::uint64_t first, std::uint64_t end,
+               std::uint64_t step, bool is_last) {
   const auto [lower, upper, shareds] = pattern.offsets;
   auto* bytes = static_cast<std::byte*>(std::memcpy(payload, pattern.data, pattern.size));
   auto* header = static_cast<TaskHeader*>(payload);

@@ -112,9 +112,12 @@ void* serve(void* /*unused*/) {
 void drain_at_exit() {
   Thread& thread = Thread::current();
   if (thread.kind != events::ThreadKind::kInitial || thread.region().level > 0 || !thread.task->traits.implicit) return;
-  // Acquire: pairs with `publish`.
-  thread.waiter.wait([] { return background->is_drained.load(std::memory_order_acquire); },
-                     &background->exiting_threads);
+  // What they release may be for this thread to run.
+  do {
+    // Acquire: pairs with `publish`.
+    thread.waiter.wait([] { return background->is_drained.load(std::memory_order_acquire); },
+                       &background->exiting_threads);
+  } while (run_one_descendant(thread));
 }
 
 void forget_background_threads() {

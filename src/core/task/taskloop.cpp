@@ -33,7 +33,8 @@ class Division {
   HEDDLE_INLINE void fill(Task& task, const TaskPattern& pattern, std::uint64_t number) const {
     const Chunk chunk = exact_size_ != 0 ? nth_chunk(number, exact_size_, iterations_.count) : even_.part(number);
     events::emit(&events::Listener::taskloop_chunk, task, chunk.begin, chunk.size());
-    pattern.fill(task.payload(), pattern, iterations_.value<std::uint64_t>(chunk.begin), iterations_.value<std::uint64_t>(chunk.end), iterations_.step, number + 1 == tasks_);
+    pattern.fill(task.payload(), pattern, iterations_.value<std::uint64_t>(chunk.begin),
+                 iterations_.value<std::uint64_t>(chunk.end), iterations_.step, number + 1 == tasks_);
   }
 
  private:

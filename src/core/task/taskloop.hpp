@@ -24,7 +24,8 @@ struct TaskPattern {
   /// The compiler's own code for copying the data. Without it, a copy of the bytes is as good as the original.
   os::AnyFunction copy;
   /// Makes the payload of the task whose loop variable goes from `first` to just short of `end`.
-void (*fill)(void* payload, const TaskPattern& pattern, std::uint64_t first, std::uint64_t end, std::uint64_t step, bool is_last);
+  void (*fill)(void* payload, const TaskPattern& pattern, std::uint64_t first, std::uint64_t end, std::uint64_t step,
+               bool is_last);
   /// For `fill`: where things are in the data.
   std::array<std::uint32_t, 3> offsets;
 };

@@ -85,9 +85,11 @@ HEDDLE_INLINE void describe_region(Thread& thread, Team& team, std::span<const s
   if (nested_sizes.empty()) nested_sizes = outer.deeper_sizes;
   if (!nested_sizes.empty() || !region.deeper_sizes.empty() || thread.binds_by_level) [[unlikely]] {
     apply_lists(region, inherited, nested_sizes);
-  } else if (std::memcmp(&region.controls, &inherited, sizeof inherited) !=
-             0) {  // NOLINT(*-memory-comparison): padding costs a copy at worst.
-    std::memcpy(&region.controls, &inherited, sizeof inherited);
+  } else {
+    // Quicker than comparing each field. Padding that differs costs one needless copy at worst.
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+    const bool differs = std::memcmp(&region.controls, &inherited, sizeof inherited) != 0;
+    if (differs) std::memcpy(&region.controls, &inherited, sizeof inherited);
   }
 }
 

@@ -11,8 +11,9 @@
 static inline long process_status(const char* field) {
   FILE* file = fopen("/proc/self/status", "r");
   long value = -1;
-  for (char line[256]; fgets(line, sizeof line, file) != NULL;) {
-    if (strncmp(line, field, strlen(field)) == 0) value = strtol(line + strlen(field), NULL, 10);
+  char* end;
+  for (char line[256]; fgets(line, sizeof line, file);) {
+    if (strncmp(line, field, strlen(field)) == 0) value = strtol(line + strlen(field), &end, 10);
   }
   fclose(file);
   EXPECT(value >= 0);
