@@ -102,12 +102,14 @@ Settings derive_settings(std::vector<std::string> assignments, const Machine& ma
 
 Settings settings_for_device(int device_number) {
   const std::string own = format("_DEV_%d", device_number);
+  const auto is_for_device = [&](std::string_view name) { return name.ends_with(own) || name.ends_with("_DEV"); };
+  if (std::ranges::none_of(settings().assignments, is_for_device, name_of)) return settings();
   std::vector<Complaint> complaints;
-  Settings derived =
-      derive_settings(settings().assignments, settings().machine, complaints, std::array{own.c_str(), "_DEV", "_ALL"});
+  Settings derived = derive_settings(settings().assignments, settings().machine, complaints,
+                                     std::array{own.c_str(), "_DEV", "", "_ALL"});
   derived.warnings = settings().warnings;
   for (const Complaint& complaint : complaints) {
-    if (!complaint.variable.ends_with("_ALL")) warn(derived, complaint);  // The host has reported those.
+    if (is_for_device(complaint.variable)) warn(derived, complaint);  // The host has reported the others.
   }
   return derived;
 }

@@ -93,7 +93,7 @@ inline const Settings& settings() {
   return loaded != nullptr ? *loaded : detail::load_settings();
 }
 
-/// What OMP_X_DEV_N, OMP_X_DEV and OMP_X_ALL say for a device. The host's own variables do not count.
+/// What OMP_X_DEV_N and OMP_X_DEV say for a device. The rest is as on the host, as LLVM's users expect.
 Settings settings_for_device(int device_number);
 
 /// From now on `settings()` is as if these "NAME=value" entries had been in the environment. Whatever has already

@@ -48,10 +48,9 @@ Target::Target(NumberedDevice device) : device_(device), data_(device), programs
   const device::Description description = device.device.describe();
   uid_ = description.uid.empty() ? format("%s-%d", std::string(description.kind).c_str(), device.number)
                                  : std::string(description.uid);
-  // As in LLVM, the variables without a suffix reach devices too.
   const config::Settings own = config::settings_for_device(device.number);
-  default_teams_ = first_set(own.num_teams, config::settings().num_teams);
-  default_thread_limit_ = first_set(own.teams_thread_limit, config::settings().teams_thread_limit);
+  default_teams_ = own.num_teams;
+  default_thread_limit_ = own.teams_thread_limit;
 }
 
 void Target::forget_other_threads() {

@@ -5,6 +5,8 @@
 // DEVICE: devices 1, initial 0, teams
 
 // RUN: env OMP_NUM_TEAMS=2 OMP_NUM_TEAMS_DEV_0=5 %direct %t | FileCheck %s --check-prefix=TEAMS
+// RUN: env OMP_NUM_THREADS=3 OMP_NUM_THREADS_DEV=5 %direct %t | FileCheck %s --check-prefix=TEAMS
+// RUN: env OMP_NUM_THREADS=5 OMP_NUM_THREADS_DEV_1=3 %direct %t | FileCheck %s --check-prefix=TEAMS
 // TEAMS: teams 5
 
 // RUN: env OMP_TARGET_OFFLOAD=disabled %direct %t | FileCheck %s --check-prefix=HOST

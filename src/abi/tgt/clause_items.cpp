@@ -64,12 +64,19 @@ void ClauseItems::expand(const ClauseArrays& arrays, std::uint32_t index) {
   MapItem& head = items_.push_back(expanding_);
   head.flags = head.flags & ~kPresent;
   head.size = 0;
+  last_only_allocates_ = false;
   arrays.mappers[index](this, arrays.bases[index], arrays.begins[index], arrays.sizes[index], arrays.types[index],
                         expanding_.name.text);
 }
 
 void ClauseItems::add_component(void* base, void* begin, std::int64_t size, std::int64_t type, const char* name) {
-  MapItem& item = items_.push_back(make_item(base, begin, size, type, name));
+  const MapItem component = make_item(base, begin, size, type, name);
+  // Each structure comes twice: first only to be allocated, and then with its direction.
+  MapItem& last = items_.back();
+  const bool repeats = last_only_allocates_ && last.base == component.base && last.begin == component.begin &&
+                       last.size == component.size && !component.has_pointer();
+  last_only_allocates_ = component.flags == kNone;
+  MapItem& item = repeats ? last = component : items_.push_back(component);
   item.flags = item.flags & ~(kArgument | kWantsAddress);
   if (item.has(kAttach)) return;
   // The clause's modifiers apply to all that the mapper maps, but the compiled mapper passes on only the direction.

@@ -40,6 +40,7 @@ class ClauseItems {
 
   SmallVector<offload::MapItem, 64> items_;
   offload::MapItem expanding_;
+  bool last_only_allocates_ = false;
 };
 
 }  // namespace heddle::abi

@@ -23,7 +23,7 @@ void begin_initial_task(Thread& thread, const config::TaskControls& controls, co
 
 void run_as_initial_task(const DeviceContext& context, FunctionRef<void()> region) {
   Thread& thread = Thread::current();
-  config::TaskControls controls = config::settings().initial_controls;
+  config::TaskControls controls = context.controls != nullptr ? *context.controls : config::settings().initial_controls;
   // When a whole host team offloads at once, the processors are already taken.
   controls.num_threads = std::max(controls.num_threads / thread.threads_alongside(), 1U);
   if (context.thread_limit != 0) controls.thread_limit = std::min(context.thread_limit, config::kNoThreadLimit);

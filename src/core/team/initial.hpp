@@ -19,6 +19,8 @@ struct DeviceContext {
   std::optional<int> device_number;
   std::uint32_t teams = 0;
   std::uint32_t thread_limit = 0;
+  /// The device's own. Null for the host's.
+  const config::TaskControls* controls = nullptr;
 };
 
 /// Runs a target region on this thread, as if the program had just begun there.

@@ -16,6 +16,7 @@
 #include "events/events.hpp"
 
 #include "os/loaded_code.hpp"
+#include "sync/once.hpp"
 
 namespace heddle::device {
 namespace {
@@ -62,7 +63,10 @@ class CpuDevice final : public HostMemoryDevice<> {
   }
 
   Result<Program> load(const Image& image, int device_number) override {
-    number_.store(device_number, std::memory_order_relaxed);
+    numbered_.call([&] {
+      number_ = device_number;
+      controls_ = config::settings_for_device(device_number).initial_controls;
+    });
     std::optional<Result<os::MemoryObject>> object;
     run_on_device({}, [&] { object = os::MemoryObject::load(image.bytes); });
     if (!*object) return object->error();
@@ -108,10 +112,12 @@ class CpuDevice final : public HostMemoryDevice<> {
 
  private:
   void run_on_device(const Launch& sizes, FunctionRef<void()> code) const {
-    core::run_as_initial_task({number_.load(std::memory_order_relaxed), sizes.teams, sizes.thread_limit}, code);
+    core::run_as_initial_task({number_, sizes.teams, sizes.thread_limit, &controls_}, code);
   }
 
-  std::atomic<int> number_{0};
+  sync::Once numbered_;
+  int number_ = 0;
+  config::TaskControls controls_;
 };
 
 }  // namespace
