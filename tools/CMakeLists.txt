@@ -1,3 +1,6 @@
 add_subdirectory(audit)
 add_subdirectory(heddle)
 add_subdirectory(helper)
+if(HEDDLE_GPU)
+  add_subdirectory(instrument)
+endif()

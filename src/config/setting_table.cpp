@@ -98,6 +98,13 @@ constexpr Setting kTable[] = {
     row<Number<1, 64>>("HEDDLE_CPU_DEVICES", HEDDLE_FIELD(cpu_devices)),
     row<Number<-1, UINT32_MAX>>("LIBOMPTARGET_INFO", HEDDLE_FIELD(offload_info)),
 
+    // Checking.
+    row<Flag>("HEDDLE_CHECK", HEDDLE_FIELD(check.enabled)),
+    text_row("HEDDLE_CHECK_SUPPRESSIONS", HEDDLE_FIELD(check.suppressions)),
+    text_row("HEDDLE_CHECK_LOG", HEDDLE_FIELD(check.log)),
+    row<Flag>("OFFLOAD_TRACK_ALLOCATION_TRACES", HEDDLE_FIELD(check.allocation_traces)),
+    row<Number<0, 1024>>("OFFLOAD_TRACK_NUM_KERNEL_LAUNCH_TRACES", HEDDLE_FIELD(check.launch_traces)),
+
     // GPU code.
     row<syntax::DeviceDebugBits>("LIBOMPTARGET_DEVICE_RTL_DEBUG"),
     row<Flag>("HEDDLE_DEVICE_ASSERTS", HEDDLE_FIELD(gpu.asserts)),

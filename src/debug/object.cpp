@@ -1,7 +1,6 @@
 #include "debug/object.hpp"
 
 #include <cxxabi.h>
-#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -12,25 +11,27 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "debug/entries.hpp"
 #include "os/file.hpp"
 
 namespace heddle::debug {
 namespace {
 
-/// On this machine only. The standard search also asks servers, which would stall a report.
+/// On this machine only. The standard search loads a network client, which would stall a report, and crashes at exit.
 int find_debug_file(Dwfl_Module* module, void** user, const char* name, Dwarf_Addr base, const char* file,
                     const char* link, GElf_Word checksum, char** found) {
-  if (const char* servers = std::getenv("DEBUGINFOD_URLS"); servers != nullptr && *servers != '\0')
-    return dwfl_build_id_find_debuginfo(module, user, name, base, file, link, checksum, found);
-  return dwfl_standard_find_debuginfo(module, user, name, base, file, link, checksum, found);
+  const int by_build = dwfl_build_id_find_debuginfo(module, user, name, base, file, link, checksum, found);
+  if (by_build >= 0 || file == nullptr || link == nullptr) return by_build;
+  const std::string_view path = file;
+  const std::string beside = std::string(path.substr(0, path.rfind('/') + 1)) + link;
+  return open(beside.c_str(), O_RDONLY | O_CLOEXEC);
 }
 
 constexpr Dwfl_Callbacks kCallbacks{.find_debuginfo = find_debug_file};
 
 /// Clang writes no table of address ranges, which libdw's own search relies on.
 std::optional<Dwarf_Die> unit_at(Dwarf* dwarf, Dwarf_Addr address) {
-  Dwarf_Die unit;
-  for (Dwarf_CU* next = nullptr; dwarf_get_units(dwarf, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+  for (Dwarf_Die& unit : units_of(dwarf)) {
     if (dwarf_haspc(&unit, address) > 0) return unit;
   }
   return std::nullopt;
@@ -38,8 +39,7 @@ std::optional<Dwarf_Die> unit_at(Dwarf* dwarf, Dwarf_Addr address) {
 
 /// Adds the functions that hold `address`, innermost first.
 bool find_functions(Dwarf_Die parent, Dwarf_Addr address, std::vector<Dwarf_Die>& functions) {
-  Dwarf_Die child;
-  for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+  for (Dwarf_Die& child : children_of(parent)) {
     const int tag = dwarf_tag(&child);
     const bool holds = dwarf_haspc(&child, address) > 0;
     if (!holds && tag != DW_TAG_namespace && tag != DW_TAG_module) continue;
@@ -49,15 +49,6 @@ bool find_functions(Dwarf_Die parent, Dwarf_Addr address, std::vector<Dwarf_Die>
   }
   return false;
 }
-
-Dwarf_Word number_of(Dwarf_Die& entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word value = 0;
-  dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value);
-  return value;
-}
-
-std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
 Frame line_at(Dwarf_Die& unit, Dwarf_Addr address) {
   // Line 0 marks code that the optimiser merged from several lines. What comes just before it is the best guess.
@@ -84,7 +75,8 @@ Frame call_of(Dwarf_Die& unit, Dwarf_Die& inlined) {
 }  // namespace
 
 std::string demangle(const char* symbol) {
-  char* const readable = std::strncmp(symbol, "_Z", 2) == 0 ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr;
+  char* const readable =
+      std::strncmp(symbol, "_Z", 2) == 0 ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr;
   std::string name = readable != nullptr ? readable : symbol;
   std::free(readable);
   return name;
@@ -126,7 +118,7 @@ std::optional<Symbol> Object::symbol_at(std::uint64_t address) const {
   GElf_Sym symbol;
   const char* const name = dwfl_module_addrinfo(module_, address, &offset, &symbol, nullptr, nullptr, nullptr);
   if (name == nullptr || offset >= symbol.st_size) return std::nullopt;
-  return Symbol{demangle(name), offset};
+  return Symbol{demangle(name), offset, symbol.st_size};
 }
 
 std::vector<Frame> Object::frames_at(std::uint64_t address) const {

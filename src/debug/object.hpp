@@ -28,6 +28,7 @@ struct Frame {
 struct Symbol {
   std::string name;  ///< Demangled.
   std::uint64_t offset;
+  std::uint64_t size;
 };
 
 /// Names that are not C++'s stay as they are.

@@ -18,22 +18,23 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kKernelPrefix = "__omp_offloading_";
 
+bool is_c_library(const std::string& object) { return fs::path(object).filename().string().starts_with("libc.so"); }
+
+/// Whether it continues the frame that called it, in the user's eyes.
+bool is_outlined(std::string_view function) {
+  return function.starts_with(kKernelPrefix) || function.find("omp_outlined") != std::string_view::npos ||
+         function.starts_with(".omp_") || function.find("..omp_par") != std::string_view::npos ||
+         function.find("._omp_") != std::string_view::npos;
+}
+
+}  // namespace
+
 bool is_heddles(const std::string& object) {
   std::error_code error;
   const fs::path file = fs::canonical(object, error);
   return file.filename().string().starts_with("libomp-heddle.") ||
          (file.parent_path().filename() == "heddle" && fs::exists(file.parent_path() / "aliases", error));
 }
-
-bool is_c_library(const std::string& object) { return fs::path(object).filename().string().starts_with("libc.so"); }
-
-/// Whether it continues the frame that called it, in the user's eyes.
-bool is_outlined(std::string_view function) {
-  return function.starts_with(kKernelPrefix) || function.find("omp_outlined") != std::string_view::npos ||
-         function.starts_with(".omp_") || function.find("..omp_par") != std::string_view::npos;
-}
-
-}  // namespace
 
 Place locate(std::uintptr_t address) {
   Dl_info details;
@@ -56,12 +57,13 @@ void with_object(const std::string& path, FunctionRef<void(const Object&)> use) 
 }
 
 std::string source_function(std::string_view symbol) {
-  std::size_t end = std::min(symbol.find(".omp_outlined"), symbol.find("..omp_par"));
+  std::size_t end = std::min({symbol.find(".omp_outlined"), symbol.find("..omp_par"), symbol.find("._omp_")});
   if (symbol.starts_with(kKernelPrefix)) {
     // Two numbers that stand for the file, the function, and "_lLINE".
     symbol.remove_prefix(symbol.find('_', symbol.find('_', kKernelPrefix.size()) + 1) + 1);
     end = symbol.rfind("_l");
-    while (end != std::string_view::npos && end != 0 && std::isdigit(symbol.substr(end + 2).empty() ? 0 : symbol[end + 2]) == 0)
+    while (end != std::string_view::npos && end != 0 &&
+           std::isdigit(symbol.substr(end + 2).empty() ? 0 : symbol[end + 2]) == 0)
       end = symbol.rfind("_l", end - 1);
   }
   return demangle(std::string(symbol.substr(0, end)).c_str());
@@ -103,7 +105,8 @@ std::string short_path(const std::string& path) {
 }
 
 std::string describe(const Frame& frame) {
-  if (frame.file.empty()) return frame.function;
+  if (frame.file.empty())
+    return frame.line != 0 ? format("line %d in %s", frame.line, frame.function.c_str()) : frame.function;
   return format("%s:%d%s%s", short_path(frame.file).c_str(), frame.line, frame.function.empty() ? "" : " in ",
                 frame.function.c_str());
 }

@@ -23,11 +23,15 @@ struct Place {
 /// For an address in this process.
 Place locate(std::uintptr_t address);
 
+/// Whether the file is the runtime, or one of its modules or helpers.
+bool is_heddles(const std::string& object);
+
 /// Calls `use` under a lock, unless the file cannot be read.
 void with_object(const std::string& path, FunctionRef<void(const Object&)> use);
 
-/// The frames of a stack that are the program's own: not Heddle's, nor those that start a process or a thread. Code that
-/// the compiler outlined takes the name of the function that it came from. With no symbol, the name is "file+0x1234".
+/// The frames of a stack that are the program's own: not Heddle's, nor those that start a process or a thread. Code
+/// that the compiler outlined takes the name of the function that it came from. With no symbol, the name is
+/// "file+0x1234".
 std::vector<Frame> own_frames(std::span<const Place> stack);
 
 /// "__omp_offloading_fd00_1a2b__Z5solvev_l41" gives "solve()". Other names stay as they are.

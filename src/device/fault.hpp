@@ -37,6 +37,7 @@ struct Fault {
 
   Kind kind = Kind::kLost;
   bool is_write = false;
+  bool is_copy = false;  ///< A suspect read whose bytes may only be carried along.
   std::uintptr_t address = 0;
   std::size_t size = 0;  ///< Zero if it is not known.
   std::size_t depth = 0;

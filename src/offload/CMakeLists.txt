@@ -6,6 +6,7 @@ target_sources(heddle_runtime PRIVATE
   device_kinds.cpp
   explicit_copies.cpp
   info.cpp
+  kernel_faults.cpp
   library.cpp
   mapping_errors.cpp
   mapping_table.cpp

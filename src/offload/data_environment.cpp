@@ -145,6 +145,22 @@ void DataEnvironment::forget_other_threads() {
   for (const Mapping* mapping : abandoned) table_.erase(*mapping);
 }
 
+std::string DataEnvironment::describe_nearest(DeviceAddress address) {
+  std::size_t least = std::size_t{1} << 30;
+  std::string text;
+  const Reader reader(lock_);
+  table_.for_each([&](const Mapping& mapping) {
+    const auto offset = static_cast<std::size_t>(address) - static_cast<std::size_t>(mapping.device);
+    const bool is_before = address < mapping.device;
+    const std::size_t distance = is_before ? -offset : offset - std::min(offset, mapping.range.size());
+    if (distance >= least) return;
+    least = distance;
+    text = format("\n  that is %s %s of the closest mapping:\n  %s", describe_size(distance).c_str(),
+                  is_before ? "before the start" : "past the end", describe_origin(mapping).c_str());
+  });
+  return text;
+}
+
 void DataEnvironment::print_table() {
   std::string rows;
   {

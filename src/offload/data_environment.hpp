@@ -47,6 +47,8 @@ class DataEnvironment {
   void forget_text_in(HostRange library);
 
   void print_table();
+  /// Lines for the report of a kernel's fault at that address.
+  std::string describe_nearest(DeviceAddress address);
 
   /// To be held across `fork`. The child then calls `forget_other_threads`.
   sync::Mutex& writers_mutex() { return lock_.writers_mutex(); }

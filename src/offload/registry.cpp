@@ -12,6 +12,7 @@
 #include "core/thread.hpp"
 #include "offload/device_kinds.hpp"
 #include "offload/info.hpp"
+#include "offload/kernel_faults.hpp"
 #include "offload/wrapping.hpp"
 #include "os/loaded_code.hpp"
 #include "os/report.hpp"
@@ -71,7 +72,11 @@ void adopt(device::Device& device, const Library& library) {
   const int number = target_count.load(std::memory_order_relaxed);
   if (is_adopted(&device) || number == kMostDevices) return;
   unwrapped[number] = &device;
-  targets[number] = new Target(wrap(device, number, library.requires_unified_memory));
+  std::vector<device::Image> images;
+  for (const Registration& each : *registrations)
+    images.insert(images.end(), each.library.images.begin(), each.library.images.end());
+  targets[number] = new Target(wrap(device, number, library.requires_unified_memory, images));
+  if (device.describe().kind == "cpu") catch_faults();
   for (const Registration& registration : *registrations) targets[number]->add(registration.library);
   // Release: pairs with the acquire in `open_targets`.
   target_count.store(number + 1, std::memory_order_release);
@@ -83,6 +88,8 @@ std::vector<DeviceKind> candidates_for(const Library& library) {
   for (const DeviceKind kind : kDeviceKinds) {
     const auto fits = [&](const device::Image& image) { return may_run(kind, image); };
     if (requested_kind().value_or(kind) != kind || std::ranges::none_of(library.images, fits)) continue;
+    // A check needs to see into the device.
+    if (kind == DeviceKind::kCuda && config::settings().check.enabled) continue;
     const bool is_in_use = is_open(kind) && devices_of(kind) && std::ranges::any_of(*devices_of(kind), is_adopted);
     kinds.insert(is_in_use ? kinds.begin() : kinds.end(), kind);
   }

@@ -32,6 +32,12 @@ Declaration declaration_of(Name name) {
   return declaration;
 }
 
+Declaration declaration_of(Site site) {
+  const std::string file = field(site.text, 1);
+  return {field(site.text, 2), file == kFlangFile ? "" : file,
+          static_cast<int>(std::strtol(field(site.text, 3).c_str(), nullptr, 10))};
+}
+
 bool is_known(Site site) { return std::strtol(field(site.text, 3).c_str(), nullptr, 10) != 0; }
 
 // The name is "__omp_offloading_DEVICE_INODE_FUNCTION_lLINE".
@@ -50,10 +56,8 @@ Site site_from_kernel_name(const char* name) {
 
 std::string describe(Site site) {
   if (!is_known(site)) return "an unknown line";
-  const std::string file = field(site.text, 1);
-  const std::string function = field(site.text, 2);
-  return (file.empty() || file == kFlangFile ? "line " : file + ":") + field(site.text, 3) +
-         (function.empty() ? "" : " in " + function);
+  const auto [function, file, line] = declaration_of(site);
+  return (file.empty() ? "line " : file + ":") + std::to_string(line) + (function.empty() ? "" : " in " + function);
 }
 
 std::string describe(Name name) {

@@ -25,6 +25,8 @@ struct Declaration {
 };
 
 Declaration declaration_of(Name name);
+/// Its name is the function's.
+Declaration declaration_of(Site site);
 
 /// Quick enough for a launch.
 inline bool is_known(Name name) { return name.text != nullptr && std::strstr(name.text, ";unknown;") == nullptr; }

@@ -30,7 +30,8 @@ struct Activity {
 };
 
 /// A module's device round a real one, which also learns what the operations mean to the program. Each note comes on
-/// the thread that makes the operations which it describes. Names and sites point into the program, and may be unloaded.
+/// the thread that makes the operations which it describes. Names and sites point into the program, and may be
+/// unloaded.
 class Wrapper : public device::ForwardingDevice {
  public:
   using ForwardingDevice::ForwardingDevice;
@@ -64,7 +65,8 @@ struct WrapRequest {
   const config::Settings& settings;
   device::Device& device;  ///< The wrapper may use another in its place.
   int number;
-  bool shares_host_memory;  ///< The program requires unified shared memory.
+  bool shares_host_memory;                ///< The program requires unified shared memory.
+  std::span<const device::Image> images;  ///< Those that are known by now.
 };
 
 /// What a module exports as `heddle_wrap_device`. It is called once for each device that comes into use, and the

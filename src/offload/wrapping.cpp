@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "config/settings.hpp"
+#include "offload/kernel_faults.hpp"
 #include "os/module.hpp"
 #include "os/report.hpp"
 
@@ -28,12 +29,14 @@ WrapDevice load_wrapping_module() {
   return loaded.load();
 }
 
-NumberedDevice wrap(device::Device& device, int number, bool shares_host_memory) {
+NumberedDevice wrap(device::Device& device, int number, bool shares_host_memory,
+                    std::span<const device::Image> images) {
   const WrapDevice wrap_device = load_wrapping_module();
   if (wrap_device == nullptr) return {device, number};
   Result<Wrapper*> wrapper = nullptr;
-  wrap_device({config::settings(), device, number, shares_host_memory}, &wrapper);
+  wrap_device({config::settings(), device, number, shares_host_memory, images}, &wrapper);
   if (!wrapper) os::fatal("%s", wrapper.error().message.c_str());
+  if (config::settings().check.enabled) catch_faults();
   return {**wrapper, number, *wrapper};
 }
 

@@ -9,7 +9,8 @@ namespace heddle::offload {
 WrapDevice load_wrapping_module();
 
 /// `device`, inside the wrapper that the settings ask for, if any.
-NumberedDevice wrap(device::Device& device, int number, bool shares_host_memory);
+NumberedDevice wrap(device::Device& device, int number, bool shares_host_memory,
+                    std::span<const device::Image> images = {});
 
 /// Tells a device's wrapper, if it has one, of a construct.
 class ActivityScope {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdarg>
 #include <cstdio>
@@ -11,6 +12,8 @@
 
 namespace heddle::os {
 namespace {
+
+constinit std::atomic<bool> failing{false};
 
 [[gnu::format(printf, 2, 0)]] void report(const char* kind, const char* pattern, std::va_list arguments) {
   write_to_stderr(format("heddle: %s: %s\n", kind, format_list(pattern, arguments).c_str()));
@@ -42,12 +45,18 @@ void warn(const char* pattern, ...) {
   va_end(arguments);
 }
 
-void fatal(const char* pattern, ...) {
+void flush_output() {
   // A thread that faulted inside printf may hold the stream's lock for ever.
-  if (ftrylockfile(stdout) == 0) {
-    std::fflush(stdout);
-    funlockfile(stdout);
-  }
+  if (ftrylockfile(stdout) != 0) return;
+  std::fflush(stdout);
+  funlockfile(stdout);
+}
+
+bool is_failing() { return failing.load(); }
+
+void fatal(const char* pattern, ...) {
+  failing.store(true);
+  flush_output();
   std::va_list arguments;
   va_start(arguments, pattern);
   report("error", pattern, arguments);

@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
 add_executable(heddle
+  check.cpp
   compile.cpp
   flang_jobs.cpp
   gpu_flags.cpp
@@ -12,10 +13,11 @@ add_executable(heddle
   program.cpp
   run.cpp
   subcommands.cpp
+  supervise.cpp
   ../audit/elf_object.cpp)
 set_target_properties(heddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${HEDDLE_BIN_DIR}")
 target_include_directories(heddle PRIVATE "${PROJECT_SOURCE_DIR}/tools")
-target_link_libraries(heddle PRIVATE heddle_support CLI11::CLI11 fmt::fmt-header-only)
+target_link_libraries(heddle PRIVATE heddle_findings heddle_support CLI11::CLI11 fmt::fmt-header-only)
 # Loading the shared C++ library would take longer than all the rest of `heddle run`.
 target_link_options(heddle PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)

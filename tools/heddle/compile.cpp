@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,6 +43,12 @@ Words gpu_flags_for(const std::string& device) {
   throw Failure(kBadUsage, fmt::format("--offload takes cpu, gpu or an architecture such as sm_90, not '{}'", device));
 }
 
+std::string instrumenting_flags() {
+  if (!std::filesystem::exists(in_lib_directory("heddle/instrument.so")))
+    throw Failure(kCannotRun, "--check needs a Heddle that was built with the development files of LLVM 22");
+  return in_lib_directory("heddle/check.cfg");
+}
+
 /// The words after the subcommand.
 class Request {
  public:
@@ -50,6 +57,8 @@ class Request {
     for (const std::string& word : given.operands) {
       if (word.starts_with(kOffload)) {
         device_ = word.substr(kOffload.size());
+      } else if (word == "--check") {
+        passed_on_.insert(passed_on_.begin(), "--config=" + instrumenting_flags());
       } else {
         passed_on_.push_back(word);
       }
@@ -95,11 +104,11 @@ int run_flang(const std::string& compiler, const Request& request) {
 }
 
 Subcommand compiler_subcommand(const std::string& name, std::string_view compiler, int (*run)(const Invocation&)) {
-  return {
-      .name = name,
-      .summary = fmt::format("{} with OpenMP on Heddle: heddle {} [--offload=cpu|gpu|sm_NN] ARGUMENTS", compiler, name),
-      .operands = Operands::kVerbatim,
-      .run = run};
+  return {.name = name,
+          .summary = fmt::format("{} with OpenMP on Heddle: heddle {} [--offload=cpu|gpu|sm_NN] [--check] ARGUMENTS",
+                                 compiler, name),
+          .operands = Operands::kVerbatim,
+          .run = run};
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// The process that runs the kernels of an isolated device. It is executed afresh, so it has none of the program's memory.
+// The process that runs the kernels of an isolated device. It is executed afresh, so it has none of the program's
+// memory.
 
 #include <dlfcn.h>
 #include <poll.h>
@@ -9,6 +10,7 @@
 #include <array>
 #include <thread>
 
+#include "helper/accesses.hpp"
 #include "helper/faults.hpp"
 #include "helper/server.hpp"
 #include "os/report.hpp"
@@ -81,6 +83,8 @@ void* load_runtime() {
   if (open_device == nullptr) fail("LD_LIBRARY_PATH or the installation gave it another OpenMP runtime");
   Server server(channel, **arena, *open_device());
   report_faults_to(server);
+  if (channel.checks_accesses)
+    check_accesses(*static_cast<check::Hooks*>(dlsym(runtime, check::kHooksSymbol)), **arena, server);
   std::thread(end_with_owner).detach();
   if (pthread_mutex_lock(&channel.life) != 0) fail("it can run only once");
   channel.helper = getpid();

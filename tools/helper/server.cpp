@@ -18,13 +18,6 @@ namespace {
 
 using namespace device::isolated;
 
-/// A thread that faulted inside printf may hold the stream's lock for ever.
-void flush_output() {
-  if (__fpending(stdout) == 0 || ftrylockfile(stdout) != 0) return;
-  std::fflush(stdout);
-  funlockfile(stdout);
-}
-
 int list_object(dl_phdr_info* details, std::size_t /*size*/, void* result) {
   Channel& channel = *static_cast<Channel*>(result);
   if (channel.object_count == channel.objects.size()) return 1;
@@ -46,7 +39,7 @@ int list_object(dl_phdr_info* details, std::size_t /*size*/, void* result) {
 HEDDLE_EXPORT [[gnu::noinline]] void heddle_before_kernel() { asm volatile(""); }
 
 void Server::reply() {
-  flush_output();
+  if (__fpending(stdout) != 0) os::flush_output();
   channel_.reply.ring();
 }
 

@@ -39,9 +39,10 @@ Result<std::unique_ptr<Arena>> Arena::join(int descriptor, DeviceAddress base, s
       own == wanted ? mmap(nullptr, size * kPlanes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, descriptor, 0)
                     : MAP_FAILED;
   if (view == MAP_FAILED) {
-    Error error{format("cannot reserve %zu GiB of addresses at %p for the device's memory: %s\n  hint: lift any limit "
-                       "on virtual memory (ulimit -v)",
-                       size >> 30, wanted, std::strerror(errno))};
+    Error error{
+        format("cannot reserve %zu GiB of addresses at %p for the device's memory: %s\n  hint: lift any limit "
+               "on virtual memory (ulimit -v)",
+               size >> 30, wanted, std::strerror(errno))};
     if (own != MAP_FAILED) munmap(own, size);
     close(descriptor);
     return error;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/math.hpp"
 #include "device/host_heap.hpp"
@@ -66,15 +67,30 @@ Result<GuardedHeap::Placement> GuardedHeap::allocate(const Request& request) {
   return Placement{DeviceAddress{begin}, begin - static_cast<std::uintptr_t>(lowest), end - begin - request.size};
 }
 
+void GuardedHeap::close(DeviceAddress address) {
+  const std::lock_guard guard(mutex_);
+  const auto found = live_.find(address);
+  if (found == live_.end() || !found->second.opened || std::exchange(found->second.is_closed, true)) return;
+  set_open(*found->second.opened, found->second.is_for_host, false);
+  --guarded_count_;
+}
+
+void GuardedHeap::set_stray_page(DeviceAddress page, bool is_open) {
+  const std::lock_guard guard(mutex_);
+  const auto next = open_.upper_bound(page);
+  if (next != open_.begin() && page < advance(std::prev(next)->first, std::prev(next)->second)) return;
+  set_open({page, Pages::size_of_one()}, false, is_open);
+  open_.erase(page);
+}
+
 void GuardedHeap::release(DeviceAddress address) {
+  close(address);
   const std::lock_guard guard(mutex_);
   const auto node = live_.extract(address);
   if (node.empty()) return;
-  const auto& [slot, opened, is_for_host] = node.mapped();
+  const auto& [slot, opened, is_for_host, is_closed] = node.mapped();
   live_bytes_ -= std::min(live_bytes_, slot.size);
   if (!opened) return packed_[is_for_host ? 1 : 0][slot.size].push_back(slot);
-  set_open(*opened, is_for_host, false);
-  --guarded_count_;
   resident_[slot.size].push_back(slot);
   resident_bytes_ += slot.size;
   shrink_quarantine();
@@ -129,6 +145,8 @@ std::optional<DeviceAddress> GuardedHeap::take_fresh(std::size_t size) {
 }
 
 void GuardedHeap::set_open(Pages pages, bool is_for_host, bool is_open) {
+  if (is_open) open_.emplace(pages.begin, pages.size);
+  if (!is_open) open_.erase(pages.begin);
   if (set_open_) set_open_(pages, is_open);
   if (is_for_host || !set_open_) arena_.set_open(pages, is_open);
 }

@@ -44,6 +44,11 @@ class GuardedHeap {
 
   Result<Placement> allocate(const Request& request);
   void release(DeviceAddress address);
+  /// The first half of `release`: the block is out of reach, but its place and its bytes stay until the second.
+  void close(DeviceAddress address);
+
+  /// Opens or closes a page that a kernel has strayed into, unless a block is there.
+  void set_stray_page(DeviceAddress page, bool is_open);
 
  private:
   /// Room that holds one block at a time.
@@ -55,6 +60,7 @@ class GuardedHeap {
     Slot slot;
     std::optional<Pages> opened;  ///< Empty if it is packed.
     bool is_for_host;
+    bool is_closed = false;
   };
   /// Free slots of one size, oldest first.
   using Quarantine = std::deque<Slot>;
@@ -69,7 +75,8 @@ class GuardedHeap {
   const SetOpen set_open_;
   std::mutex mutex_;
   std::unordered_map<DeviceAddress, Tenancy> live_;
-  std::size_t used_ = 0;
+  std::map<DeviceAddress, std::size_t> open_;  ///< The sizes of the runs of pages that are open for blocks.
+  std::size_t used_ = Arena::kUnusedStart;
   std::size_t guarded_count_ = 0;
   std::size_t live_bytes_ = 0;
   std::size_t resident_bytes_ = 0;  ///< In `resident_`.

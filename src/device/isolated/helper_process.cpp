@@ -19,7 +19,7 @@ namespace {
 
 /// What was meant for the program alone.
 bool is_withheld(std::string_view entry) {
-  constexpr std::array kStarts{"LD_AUDIT=", "LD_PRELOAD=", "OMP_TOOL", "OMP_DISPLAY_ENV=", "KMP_SETTINGS=",
+  constexpr std::array kStarts{"LD_AUDIT=",     "LD_PRELOAD=",  "OMP_TOOL",       "OMP_DISPLAY_ENV=", "KMP_SETTINGS=",
                                "KMP_WARNINGS=", "HEDDLE_CHECK", "HEDDLE_PROFILE", "HEDDLE_RECORD"};
   return std::ranges::any_of(kStarts, [&](const char* start) { return entry.starts_with(start); });
 }

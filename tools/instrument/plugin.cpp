@@ -1,0 +1,309 @@
+// Puts a check before each access of host code and of cpu device code, after optimisation. check/hooks.hpp has the
+// contract. Unlike a sanitizer's checks these tell reads from writes, so data that is only read stays on the fast path.
+
+#include <llvm/Analysis/CaptureTracking.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Plugins/PassPlugin.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include <bit>
+#include <vector>
+
+#include "base/compiler.hpp"
+#include "check/hooks.hpp"
+
+namespace heddle::instrument {
+namespace {
+
+using check::Hooks;
+using llvm::dyn_cast;
+using llvm::Instruction;
+using llvm::isa;
+using llvm::Value;
+using Use = check::Use;
+
+constexpr const char* kIsPrepared = "heddle-check";
+
+/// Library functions that write through their arguments, perhaps the very values that were there.
+bool writes_for_caller(llvm::StringRef name) {
+  name.consume_front("__");
+  constexpr std::array kStarts{"MPI_", "H5Dread", "nc_get_", "_ZNSi", "isoc99_", "isoc23_"};
+  constexpr std::array kNames{"read",    "pread",  "pread64", "fread",   "fread_unlocked", "recv",     "recvfrom",
+                              "fgets",   "scanf",  "fscanf",  "sscanf",  "sprintf",        "snprintf", "strcpy",
+                              "strncpy", "memcpy", "memset",  "memmove", "qsort"};
+  name.consume_back("_chk");
+  return llvm::is_contained(kNames, name) ||
+         llvm::any_of(kStarts, [&](const char* start) { return name.starts_with(start); });
+}
+
+/// Setting a bit-field loads its neighbours only to store them again.
+bool is_only_merged(const llvm::LoadInst& load) {
+  const Value* value = &load;
+  while (value->hasOneUse()) {
+    const auto* user = llvm::cast<Instruction>(value->user_back());
+    if (const auto* store = dyn_cast<llvm::StoreInst>(user))
+      return value != &load && store->getPointerOperand() == load.getPointerOperand();
+    if (user->getOpcode() != Instruction::And && user->getOpcode() != Instruction::Or) break;
+    value = user;
+  }
+  return false;
+}
+
+Use use_of(const llvm::LoadInst& load) {
+  const auto carries = [](const llvm::User* user) { return isa<llvm::StoreInst, llvm::ShuffleVectorInst>(user); };
+  return llvm::all_of(load.users(), carries) ? Use::kCopy : Use::kRead;
+}
+
+class Instrumenter {
+ public:
+  explicit Instrumenter(llvm::Function& function)
+      : function_(function),
+        layout_(function.getDataLayout()),
+        builder_(function.getContext()),
+        is_device_(function.getParent()->getModuleFlag("openmp-device") != nullptr) {}
+
+  void run() {
+    for (Instruction& instruction : llvm::instructions(function_)) originals_.push_back(&instruction);
+    // Before any check takes an address.
+    for (Instruction* instruction : originals_) {
+      if (!is_device_ && isa<llvm::AllocaInst>(instruction) && llvm::PointerMayBeCaptured(instruction, true))
+        escaping_.insert(instruction);
+    }
+    start_ = &*function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+    hoist_fixed_variables();
+    for (Instruction* instruction : originals_) visit(*instruction);
+  }
+
+ private:
+  /// Checks split the entry block, and a variable outside it would be allocated at run time.
+  void hoist_fixed_variables() {
+    for (Instruction* instruction : originals_) {
+      auto* const variable = dyn_cast<llvm::AllocaInst>(instruction);
+      if (variable != nullptr && variable->isStaticAlloca() && start_->comesBefore(variable))
+        variable->moveBefore(function_.getEntryBlock().begin());
+    }
+  }
+
+  Value* size_of(llvm::Type* type) {
+    return builder_.CreateTypeSize(builder_.getInt64Ty(), layout_.getTypeStoreSize(type));
+  }
+
+  void visit(Instruction& instruction) {
+    builder_.SetInsertPoint(&instruction);
+    if (auto* load = dyn_cast<llvm::LoadInst>(&instruction)) {
+      if (!is_only_merged(*load)) check(load->getPointerOperand(), size_of(load->getType()), use_of(*load));
+    } else if (auto* store = dyn_cast<llvm::StoreInst>(&instruction)) {
+      check(store->getPointerOperand(), size_of(store->getValueOperand()->getType()), Use::kWrite);
+    } else if (isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction)) {
+      for (const Use use : {Use::kRead, Use::kWrite})
+        check(instruction.getOperand(0), size_of(instruction.getOperand(1)->getType()), use);
+    } else if (auto* fill = dyn_cast<llvm::MemIntrinsic>(&instruction)) {
+      if (auto* copy = dyn_cast<llvm::MemTransferInst>(fill))
+        check(copy->getRawSource(), copy->getLength(), Use::kCopy);
+      check(fill->getRawDest(), fill->getLength(), Use::kWrite);
+    } else if (auto* intrinsic = dyn_cast<llvm::IntrinsicInst>(&instruction)) {
+      visit_intrinsic(*intrinsic);
+    } else if (auto* variable = dyn_cast<llvm::AllocaInst>(&instruction)) {
+      const auto starts = [](const llvm::User* user) { return isa<llvm::LifetimeIntrinsic>(user); };
+      builder_.SetInsertPoint(variable->isStaticAlloca() ? start_ : variable->getNextNode());
+      if (llvm::none_of(variable->users(), starts)) renew(*variable);
+    } else if (auto* call = dyn_cast<llvm::CallBase>(&instruction); call != nullptr && !is_device_) {
+      visit_host_call(*call);
+    }
+  }
+
+  void visit_intrinsic(llvm::IntrinsicInst& call) {
+    switch (call.getIntrinsicID()) {
+      case llvm::Intrinsic::lifetime_start:
+        if (auto* variable = dyn_cast<llvm::AllocaInst>(call.getArgOperand(0))) renew(*variable);
+        break;
+      case llvm::Intrinsic::masked_load:
+      case llvm::Intrinsic::masked_gather: check_lanes(call, 0, call.getType(), Use::kRead); break;
+      case llvm::Intrinsic::masked_store:
+      case llvm::Intrinsic::masked_scatter: check_lanes(call, 1, call.getArgOperand(0)->getType(), Use::kWrite); break;
+      default: break;
+    }
+  }
+
+  /// The mask follows the address.
+  void check_lanes(llvm::IntrinsicInst& call, unsigned operand, llvm::Type* type, Use use) {
+    const auto* const vector = dyn_cast<llvm::FixedVectorType>(type);
+    Value* const addresses = call.getArgOperand(operand);
+    for (unsigned lane = 0; vector != nullptr && lane < vector->getNumElements(); ++lane) {
+      Value* const address = addresses->getType()->isVectorTy()
+                                 ? builder_.CreateExtractElement(addresses, lane)
+                                 : builder_.CreateConstGEP1_32(vector->getElementType(), addresses, lane);
+      Value* const is_active = builder_.CreateExtractElement(call.getArgOperand(operand + 1), lane);
+      check(builder_.CreateSelect(is_active, address, llvm::Constant::getNullValue(address->getType())),
+            size_of(vector->getElementType()), use);
+    }
+  }
+
+  void visit_host_call(llvm::CallBase& call) {
+    const llvm::Function* const callee = call.getCalledFunction();
+    if (callee != nullptr && callee->isDeclaration() && writes_for_caller(callee->getName())) {
+      for (Value* argument : call.args()) {
+        if (argument->getType()->isPointerTy()) check(argument, builder_.getInt64(1), Use::kHandOver);
+      }
+    }
+    const llvm::Attribute allocates = call.getFnAttr(llvm::Attribute::AllocSize);
+    const bool maps =
+        callee != nullptr && (callee->getName() == "mmap" || callee->getName() == "mmap64") && call.arg_size() > 1;
+    if ((!allocates.isValid() && !maps) || !call.getType()->isPointerTy() || call.isMustTailCall()) return;
+    auto* const invoke = dyn_cast<llvm::InvokeInst>(&call);
+    builder_.SetInsertPoint(invoke != nullptr
+                                ? llvm::SplitEdge(call.getParent(), invoke->getNormalDest())->getTerminator()
+                                : call.getNextNode());
+    const auto [each, count] = maps ? std::pair(1U, std::optional<unsigned>()) : allocates.getAllocSizeArgs();
+    Value* const size = call.getArgOperand(each);
+    check(&call, count ? builder_.CreateMul(size, call.getArgOperand(*count)) : size, Use::kRenew);
+  }
+
+  void renew(llvm::AllocaInst& variable) {
+    if (!escaping_.contains(&variable)) return;
+    Value* const count = builder_.CreateZExtOrTrunc(variable.getArraySize(), builder_.getInt64Ty());
+    check(&variable, builder_.CreateMul(count, size_of(variable.getAllocatedType())), Use::kRenew);
+  }
+
+  Value* hooks() {
+    return function_.getParent()->getOrInsertGlobal(check::kHooksSymbol,
+                                                    llvm::ArrayType::get(builder_.getInt8Ty(), sizeof(Hooks)));
+  }
+
+  /// On the host they change while the program runs, and their order matters.
+  Value* hook(std::size_t offset, llvm::Type* type) {
+    Value* const field = builder_.CreateConstGEP1_64(builder_.getInt8Ty(), hooks(), offset);
+    return builder_.CreateAlignedLoad(type, field, llvm::Align(sizeof(void*)), !is_device_);
+  }
+
+  void only_if(Value* condition, bool is_likely) {
+    llvm::MDBuilder weights(function_.getContext());
+    const llvm::DebugLoc line = builder_.getCurrentDebugLocation();
+    builder_.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
+        condition, builder_.GetInsertPoint(), false,
+        is_likely ? weights.createLikelyBranchWeights() : weights.createUnlikelyBranchWeights()));
+    builder_.SetCurrentDebugLocation(line);
+  }
+
+  /// Whether all of the states have `bits`, or with `is_negated` whether none has any of them.
+  Value* all_have(Value* states, std::uint64_t size, std::uint8_t bits, bool is_negated = false) {
+    Value* const wanted = builder_.getInt(llvm::APInt::getSplat(8 * std::min<unsigned>(size, 8), llvm::APInt(8, bits)));
+    Value* joined = nullptr;
+    for (std::uint64_t done = 0; done < size; done += 8) {
+      Value* const part = builder_.CreateAlignedLoad(
+          wanted->getType(), builder_.CreatePtrAdd(states, builder_.getInt64(done)), llvm::Align(1));
+      joined = joined == nullptr ? part
+               : is_negated      ? builder_.CreateOr(joined, part)
+                                 : builder_.CreateAnd(joined, part);
+    }
+    return builder_.CreateIsNull(builder_.CreateAnd(is_negated ? joined : builder_.CreateNot(joined), wanted));
+  }
+
+  void only_if_kernel_must_ask(Value* address, std::uint64_t size, Use use) {
+    llvm::Type* const word = builder_.getInt64Ty();
+    Value* const offset = builder_.CreateSub(address, hook(offsetof(Hooks, base), word));
+    only_if(builder_.CreateICmpULT(offset, hook(offsetof(Hooks, size), word)), true);
+    Value* const states = builder_.CreatePtrAdd(hook(offsetof(Hooks, states), builder_.getPtrTy()), offset);
+    only_if(builder_.CreateNot(all_have(states, size, use == Use::kWrite ? check::kMayWrite : check::kMayRead)), false);
+  }
+
+  void only_if_host_must_ask(Value* address, std::uint64_t size, Use use) {
+    llvm::Type* const word = builder_.getInt64Ty();
+    Value* const page =
+        builder_.CreateAnd(builder_.CreateLShr(address, check::kPageBits), hook(offsetof(Hooks, page_mask), word));
+    Value* const entry =
+        builder_.CreateLoad(word, builder_.CreateGEP(word, hook(offsetof(Hooks, pages), builder_.getPtrTy()), page));
+    only_if(builder_.CreateIsNotNull(entry), false);
+    if (use > Use::kCopy || !std::has_single_bit(size)) return;
+    // With no states to read, any memory will do.
+    Value* const has_none = builder_.CreateTrunc(entry, builder_.getInt1Ty());
+    Value* const states = builder_.CreateSelect(
+        has_none, hooks(), builder_.CreateIntToPtr(builder_.CreateAdd(address, entry), builder_.getPtrTy()));
+    Value* const is_free = use == Use::kWrite ? all_have(states, size, check::kHostMayWrite)
+                                              : all_have(states, size, check::kHostLacks, true);
+    only_if(builder_.CreateOr(has_none, builder_.CreateNot(is_free)), false);
+  }
+
+  /// Leaves the builder where it was.
+  void check(Value* pointer, Value* size, Use use) {
+    const Value* const object = llvm::getUnderlyingObject(pointer);
+    const auto* const global = dyn_cast<llvm::GlobalVariable>(object);
+    if (pointer->getType()->getPointerAddressSpace() != 0 || (global != nullptr && global->isConstant()) ||
+        (isa<llvm::AllocaInst>(object) && !escaping_.contains(object))) {
+      return;
+    }
+    Instruction* const place = &*builder_.GetInsertPoint();
+    Value* const address = builder_.CreatePtrToInt(pointer, builder_.getInt64Ty());
+    const auto* const constant = dyn_cast<llvm::ConstantInt>(size);
+    const std::uint64_t bytes = constant != nullptr ? constant->getZExtValue() : UINT64_MAX;
+    if (!is_device_ && bytes <= check::kWidestInline) only_if_host_must_ask(address, bytes, use);
+    if (is_device_ && bytes <= check::kWidestInline && std::has_single_bit(bytes) && global == nullptr)
+      only_if_kernel_must_ask(address, bytes, use);
+    llvm::Type* const word = builder_.getInt64Ty();
+    llvm::CallInst* const call = builder_.CreateCall(
+        llvm::FunctionType::get(builder_.getVoidTy(), {word, word, builder_.getInt32Ty()}, false),
+        hook(offsetof(Hooks, on_access), builder_.getPtrTy()),
+        {address, builder_.CreateZExtOrTrunc(size, word), builder_.getInt32(static_cast<std::uint32_t>(use))});
+    // Reports know an access by the address that its call returns to.
+    call->setCannotMerge();
+    call->setDoesNotThrow();
+    builder_.SetInsertPoint(place);
+  }
+
+  llvm::Function& function_;
+  const llvm::DataLayout& layout_;
+  llvm::IRBuilder<> builder_;
+  const bool is_device_;
+  Instruction* start_ = nullptr;  ///< The first that is not a variable.
+  std::vector<Instruction*> originals_;
+  llvm::SmallPtrSet<const Value*, 16> escaping_;
+};
+
+/// Before optimisation: a sanitizer's attribute keeps the optimiser from inventing loads.
+struct Prepare : llvm::PassInfoMixin<Prepare> {
+  static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
+    // The emulator instruments GPU code itself.
+    if (module.getTargetTriple().isGPU()) return llvm::PreservedAnalyses::all();
+    for (llvm::Function& function : module) {
+      if (function.isDeclaration() || function.hasFnAttribute(llvm::Attribute::SanitizeAddress)) continue;
+      function.addFnAttr(llvm::Attribute::SanitizeAddress);
+      function.addFnAttr(kIsPrepared);
+    }
+    return llvm::PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }  // NOLINT(readability-identifier-naming)
+};
+
+struct Instrument : llvm::PassInfoMixin<Instrument> {
+  static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
+    if (module.getTargetTriple().isGPU() || module.getNamedValue(check::kHooksSymbol) != nullptr)
+      return llvm::PreservedAnalyses::all();
+    for (llvm::Function& function : module) {
+      if (function.isDeclaration() || function.hasFnAttribute(llvm::Attribute::Naked)) continue;
+      if (function.hasFnAttribute(kIsPrepared)) function.removeFnAttr(llvm::Attribute::SanitizeAddress);
+      function.removeFnAttr(llvm::Attribute::Memory);
+      Instrumenter(function).run();
+    }
+    return llvm::PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }  // NOLINT(readability-identifier-naming)
+};
+
+void add_passes(llvm::PassBuilder& pipeline) {
+  pipeline.registerPipelineStartEPCallback([](llvm::ModulePassManager& passes, auto...) { passes.addPass(Prepare()); });
+  pipeline.registerOptimizerLastEPCallback(
+      [](llvm::ModulePassManager& passes, auto...) { passes.addPass(Instrument()); });
+}
+
+}  // namespace
+}  // namespace heddle::instrument
+
+HEDDLE_EXPORT llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "heddle", HEDDLE_VERSION, heddle::instrument::add_passes};
+}
