@@ -16,7 +16,7 @@ inline constexpr int kHost = -1;
 
 enum class TargetWork : std::uint8_t { kRegion, kEnterData, kExitData, kUpdate, kRoutine };
 
-/// A target construct, or a call of a device routine. All other target events but `image` happen inside one.
+/// A target construct, or a call of a device routine. Maps and operations happen inside one.
 struct TargetCall {
   TargetWork work;
   int device;  ///< Only of a construct.
@@ -55,6 +55,8 @@ struct MappedItem {
 /// Each event arrives on the thread that does the work, and an end means that the device has finished it.
 class TargetListener {
  public:
+  /// May come more than once for a device.
+  virtual void device_opened(int device) = 0;
   /// `program` tells apart the images that are on one device at one time. Its end has no `bytes`.
   virtual void image(Edge edge, int device, std::uintptr_t program, std::span<const std::byte> bytes) = 0;
   virtual void begin_call(TargetCall call) = 0;

@@ -10,6 +10,7 @@
 #include "config/settings.hpp"
 #include "core/fork_safety.hpp"
 #include "core/thread.hpp"
+#include "events/target.hpp"
 #include "offload/device_kinds.hpp"
 #include "offload/info.hpp"
 #include "offload/kernel_faults.hpp"
@@ -157,6 +158,9 @@ HEDDLE_COLD void place_all() {
   // Outside the lock, as it is the loader's work.
   load_wrapping_module();
   while (const std::optional<DeviceKind> unopened = try_to_place_all()) static_cast<void>(devices_of(*unopened));
+  if (events::TargetListener* listener = events::target_listener()) {
+    for (const Target* target : open_targets()) listener->device_opened(target->number());
+  }
 }
 
 [[noreturn]] HEDDLE_COLD void fail_for_number(const char* user, int number, Site site) {

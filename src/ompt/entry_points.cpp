@@ -6,13 +6,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
 #include "config/settings.hpp"
 #include "events/events.hpp"
 #include "ompt/callbacks.hpp"
 #include "ompt/host_listener.hpp"
 #include "ompt/records.hpp"
+#include "ompt/target_events.hpp"
 
 namespace heddle::ompt {
 namespace {
@@ -48,11 +48,6 @@ constexpr NamedState kStates[] = {
     HEDDLE_STATE(ompt_state_wait_target_update),
     HEDDLE_STATE(ompt_state_idle),
 };
-
-template <typename T>
-void give(T* destination, std::type_identity_t<T> value) {
-  if (destination != nullptr) *destination = value;
-}
 
 int enumerate_states(int current, int* next, const char** name) {
   const NamedState* found = std::ranges::find(kStates, current, &NamedState::state);
@@ -115,16 +110,6 @@ int get_task_memory(void** address, std::size_t* size, int block) {
   return 0;
 }
 
-// Each thread counts in a range of its own, and those that the tool does not know share the first.
-std::uint64_t get_unique_id() {
-  constexpr int kBitsInRange = 44;
-  static constinit std::atomic<std::uint64_t> ids_of_strangers{0};
-  ThreadRecord* thread = this_thread();
-  if (thread == nullptr) return ids_of_strangers.fetch_add(1, std::memory_order_relaxed) + 1;
-  const auto range = static_cast<std::uint64_t>(core::Thread::current().id) + 1;
-  return (range << kBitsInRange) + thread->ids_given.fetch_add(1, std::memory_order_relaxed) + 1;
-}
-
 int get_num_procs() { return static_cast<int>(config::settings().processors); }
 int get_num_places() { return static_cast<int>(config::settings().places.size()); }
 
@@ -155,15 +140,22 @@ int get_proc_id() { return this_thread() != nullptr ? sched_getcpu() : -1; }
 
 }  // namespace
 
-ompt_interface_fn_t find_entry_point(const char* name) {
-  // The first cast checks the function against the specification's type.
-#define HEDDLE_ENTRY_POINT(entry, function) \
-  if (std::strcmp(name, #entry) == 0) return reinterpret_cast<ompt_interface_fn_t>(static_cast<entry##_t>(function))
+// Each thread counts in a range of its own, and those that the tool does not know share the first.
+std::uint64_t get_unique_id() {
+  constexpr int kBitsInRange = 44;
+  static constinit std::atomic<std::uint64_t> ids_of_strangers{0};
+  ThreadRecord* thread = this_thread();
+  if (thread == nullptr) return ids_of_strangers.fetch_add(1, std::memory_order_relaxed) + 1;
+  const auto range = static_cast<std::uint64_t>(core::Thread::current().id) + 1;
+  return (range << kBitsInRange) + thread->ids_given.fetch_add(1, std::memory_order_relaxed) + 1;
+}
 
+ompt_interface_fn_t find_entry_point(const char* name) {
   HEDDLE_ENTRY_POINT(ompt_enumerate_mutex_impls, enumerate_mutex_impls);
   HEDDLE_ENTRY_POINT(ompt_enumerate_states, enumerate_states);
   HEDDLE_ENTRY_POINT(ompt_finalize_tool, events::stop_tool);
   HEDDLE_ENTRY_POINT(ompt_get_callback, get_callback);
+  HEDDLE_ENTRY_POINT(ompt_get_num_devices, get_num_devices);
   HEDDLE_ENTRY_POINT(ompt_get_num_places, get_num_places);
   HEDDLE_ENTRY_POINT(ompt_get_num_procs, get_num_procs);
   HEDDLE_ENTRY_POINT(ompt_get_parallel_info, get_parallel_info);
@@ -172,6 +164,7 @@ ompt_interface_fn_t find_entry_point(const char* name) {
   HEDDLE_ENTRY_POINT(ompt_get_place_proc_ids, get_place_proc_ids);
   HEDDLE_ENTRY_POINT(ompt_get_proc_id, get_proc_id);
   HEDDLE_ENTRY_POINT(ompt_get_state, get_state);
+  HEDDLE_ENTRY_POINT(ompt_get_target_info, get_target_info);
   HEDDLE_ENTRY_POINT(ompt_get_task_info, get_task_info);
   HEDDLE_ENTRY_POINT(ompt_get_task_memory, get_task_memory);
   HEDDLE_ENTRY_POINT(ompt_get_thread_data, get_thread_data);

@@ -16,6 +16,7 @@
 /// changes which task it is in with one store. So a signal handler always finds a consistent picture.
 namespace heddle::ompt {
 
+struct TargetRecord;
 struct TaskRecord;
 
 inline constexpr int kRuntimeFrame = ompt_frame_runtime | ompt_frame_cfa;
@@ -69,6 +70,11 @@ struct TaskRecord {
   std::optional<OpenWork> work;
   /// Its part of a taskloop.
   ompt_dispatch_chunk_t chunk{};
+
+  /// The target construct or device routine that it is in.
+  std::atomic<TargetRecord*> target{nullptr};
+  /// For a target task: a copy of the data of the task that created it, which may end first.
+  ompt_data_t creator_data{};
 
   /// For a detached task: keeps the news of its body's end and of its event in one order.
   sync::Mutex detach_mutex;

@@ -97,6 +97,7 @@ void HostListener::task_created(Subject& subject, events::Dependences dependence
   auto& task = static_cast<core::Task&>(subject);
   TaskRecord& record = record_of(task);
   record.flags = flags_of(task.traits);
+  record.creator_data = creator->data;
   record.memory = task.payload();
   record.memory_size = task.payload_size;
   creator->creation_frame = caller.frame;

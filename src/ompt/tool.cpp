@@ -10,6 +10,7 @@
 #include "ompt/discovery.hpp"
 #include "ompt/entry_points.hpp"
 #include "ompt/host_listener.hpp"
+#include "ompt/target_events.hpp"
 #include "ompt/threads.hpp"
 
 namespace heddle::ompt {
@@ -28,6 +29,7 @@ void start_tool() {
   if (tool->initialize(find_entry_point, kInitialDevice, &tool->tool_data) == 0) return close_callbacks();
   active_tool.store(tool, std::memory_order_release);  // Pairs with the exchange in `finalize_tool`.
   events::attach(&host_listener);
+  begin_target_events();
   // Registered after the initializer, so it runs before the destructors of the tool's static objects.
   std::atexit(events::stop_tool);
 }
@@ -36,6 +38,7 @@ void finalize_tool() {
   // Acquire: pairs with the release in `start_tool`.
   ompt_start_tool_result_t* tool = active_tool.exchange(nullptr, std::memory_order_acquire);
   if (tool == nullptr) return;
+  end_target_events();
   end_all_threads();
   close_callbacks();
   events::attach(static_cast<events::Listener*>(nullptr));
