@@ -6,6 +6,9 @@ if(HEDDLE_GPU)
 endif()
 add_subdirectory(model)
 add_subdirectory(unit)
+if(TARGET heddle_omp_tools)
+  add_subdirectory(validator)
+endif()
 
 # Whole programs run under lit: one CTest test for each folder that has a lit.local.cfg.
 find_program(HEDDLE_LIT NAMES lit lit.py HINTS "${HEDDLE_LLVM_BIN_DIR}" "${HEDDLE_LLVM_BIN_DIR}/../build/utils/lit" REQUIRED)
