@@ -10,6 +10,7 @@ add_executable(heddle
   installation.cpp
   launch.cpp
   main.cpp
+  profile.cpp
   program.cpp
   run.cpp
   subcommands.cpp
@@ -21,5 +22,6 @@ target_link_libraries(heddle PRIVATE heddle_findings heddle_support CLI11::CLI11
 # Loading the shared C++ library would take longer than all the rest of `heddle run`.
 target_link_options(heddle PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_link_libraries(heddle PRIVATE heddle_profile_setup)
 add_dependencies(heddle heddle_audit heddle_library)
 configure_file(compiler.cfg "${HEDDLE_MODULE_DIR}/compiler.cfg" COPYONLY)

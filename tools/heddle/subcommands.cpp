@@ -5,6 +5,7 @@ namespace heddle::command {
 // Each is defined in the file of its name.
 Subcommand check_subcommand();
 Subcommand info_subcommand();
+Subcommand profile_subcommand();
 Subcommand run_subcommand();
 // These are in compile.cpp.
 Subcommand cc_subcommand();
@@ -14,6 +15,7 @@ Subcommand fc_subcommand();
 std::vector<Subcommand> all_subcommands() {
   return {
       run_subcommand(), cc_subcommand(), cxx_subcommand(), fc_subcommand(), check_subcommand(), info_subcommand(),
+      run_subcommand(), cc_subcommand(), cxx_subcommand(), fc_subcommand(), profile_subcommand(), info_subcommand(),
   };
 }
 

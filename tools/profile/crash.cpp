@@ -1,0 +1,49 @@
+#include "profile/crash.hpp"
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+namespace heddle::profile {
+namespace {
+
+constinit void (*rescue_timeline)(bool is_fatal) = nullptr;
+constinit std::array<struct sigaction, NSIG> earlier_actions{};
+
+void on_signal(int number, siginfo_t* information, void* context) {
+  const struct sigaction& earlier = earlier_actions[number];
+  struct sigaction current;
+  sigaction(number, nullptr, &current);
+  // A handler that the program set later may call this one in passing, and expects it to return.
+  const bool is_fatal = earlier.sa_handler == SIG_DFL && current.sa_sigaction == on_signal;
+  const int programs_errno = errno;
+  rescue_timeline(is_fatal);
+  errno = programs_errno;
+
+  if (is_fatal) {
+    sigaction(number, &earlier, nullptr);
+    // It arrives when this handler returns, so a core file shows the program where it failed.
+    static_cast<void>(raise(number));
+  } else if (earlier.sa_handler != SIG_DFL) {
+    (earlier.sa_flags & SA_SIGINFO) != 0 ? earlier.sa_sigaction(number, information, context)
+                                         : earlier.sa_handler(number);
+  }
+}
+
+}  // namespace
+
+void watch_for_crashes(void (*rescue)(bool is_fatal)) {
+  rescue_timeline = rescue;
+  for (const int number :
+       {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU}) {
+    struct sigaction& earlier = earlier_actions[number];
+    sigaction(number, nullptr, &earlier);
+    if (earlier.sa_handler == SIG_IGN) continue;
+    struct sigaction action = earlier;
+    action.sa_sigaction = on_signal;
+    action.sa_flags = earlier.sa_handler == SIG_DFL ? SA_SIGINFO | SA_ONSTACK : earlier.sa_flags | SA_SIGINFO;
+    sigaction(number, &action, nullptr);
+  }
+}
+
+}  // namespace heddle::profile

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace heddle::profile {
+
+/// Calls `rescue` on each signal that may end the process, and then does what would have happened anyway. When the
+/// process is sure to die, `rescue` is told so.
+void watch_for_crashes(void (*rescue)(bool is_fatal));
+
+}  // namespace heddle::profile

@@ -1,0 +1,96 @@
+#include "profile/sites.hpp"
+
+#include <pthread.h>
+
+#include <array>
+#include <cinttypes>
+#include <deque>
+#include <filesystem>
+#include <map>
+#include <mutex>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "debug/source.hpp"
+
+namespace heddle::profile {
+namespace {
+
+struct Sites {
+  std::mutex mutex;
+  std::deque<Site> all;
+  std::map<std::pair<Kind, std::string>, const Site*> by_place;
+};
+
+Sites& sites() {
+  // Never destroyed: the runtime finalizes its tool while the process exits.
+  static Sites& known = *new Sites;
+  return known;
+}
+
+std::string describe_call(const debug::Place& place) {
+  if (place.object.empty()) return "an unknown place";
+  // In the form that addr2line takes.
+  const std::string offset =
+      format("%s+0x%" PRIx64, std::filesystem::path(place.object).filename().c_str(), place.address);
+  const std::vector<debug::Frame> frames = debug::own_frames({&place, 1});
+  debug::Frame frame = frames.empty() ? debug::Frame() : frames.front();
+  if (frame.function == offset) frame.function.clear();
+  if (!frame.file.empty()) return debug::describe(frame);
+  return frame.function.empty() ? offset : offset + " in " + frame.function;
+}
+
+}  // namespace
+
+const char* name_of(Kind kind) {
+  constexpr std::array kNames{"before",   "parallel",  "teams",     "task",        "barrier",
+                              "taskwait", "taskgroup", "reduction", "lock",        "critical",
+                              "atomic",   "ordered",   "target",    "enter data",  "exit data",
+                              "update",   "kernel",    "to device", "from device", "device to device"};
+  static_assert(kNames.size() == static_cast<std::size_t>(Kind::kBetweenDevices) + 1);
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+const Site& find_site(Kind kind, const void* address) {
+  // This takes the loader's lock, which a thread that waits for ours may hold. The byte before is in the call.
+  const debug::Place call = debug::locate(reinterpret_cast<std::uintptr_t>(address) - 1);
+  const std::lock_guard guard(sites().mutex);
+  const std::string place = describe_call(call);
+  const Site*& site = sites().by_place[{kind, place}];
+  if (site != nullptr) return *site;
+  const auto number = static_cast<std::uint32_t>(sites().all.size() + 1);
+  site = &sites().all.emplace_back(kind, number, address, printable(place),
+                                   R"("name":)" + json_string(name_of(kind) + (" " + place)));
+  return *site;
+}
+
+const Site& site_numbered(std::uint32_t number) {
+  const std::lock_guard guard(sites().mutex);
+  return sites().all[number - 1];
+}
+
+void prepare_sites_for_fork() {
+  const auto unlock = [] { sites().mutex.unlock(); };
+  pthread_atfork([] { sites().mutex.lock(); }, unlock, unlock);
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char symbol : text) {
+    const auto byte = static_cast<unsigned char>(symbol);
+    // U+0080 to U+009F are controls too.
+    const bool ends_control = byte >= 0x80 && byte < 0xa0 && shown.ends_with('\xc2');
+    if (ends_control) shown.pop_back();
+    shown += byte < 0x20 || byte == 0x7f || ends_control ? '?' : symbol;
+  }
+  return shown;
+}
+
+std::string json_string(std::string_view text) {
+  // Six times as much, if every byte needs an escape, still leaves an event well inside a page.
+  constexpr std::size_t kLongest = 500;
+  return nlohmann::json(text.substr(0, kLongest)).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace heddle::profile

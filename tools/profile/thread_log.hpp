@@ -1,0 +1,127 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "base/compiler.hpp"
+#include "base/function_ref.hpp"
+#include "profile/sites.hpp"
+#include "profile/timeline.hpp"
+
+namespace heddle::profile {
+
+/// A figure that one thread changes and any may read. Relaxed: a report made while threads run is a little behind.
+class Figure {
+ public:
+  std::uint64_t get() const { return value_.load(std::memory_order_relaxed); }
+  void set(std::uint64_t value) { value_.store(value, std::memory_order_relaxed); }
+  void add(std::uint64_t amount) { set(get() + amount); }
+
+ private:
+  std::atomic<std::uint64_t> value_{0};
+};
+
+/// A thread's part in a parallel region.
+struct Seat {
+  static constexpr std::uint32_t kWholeTeam = UINT32_MAX;
+
+  std::uint32_t team_size = 0;
+  std::uint32_t index = kWholeTeam;
+};
+
+/// What one thread did at one site.
+struct Tally {
+  void add_time(Nanoseconds amount) {
+    time.add(amount);
+    longest.set(std::max(longest.get(), amount));
+  }
+  void add_occurrence(Nanoseconds amount) {
+    count.add(1);
+    add_time(amount);
+  }
+
+  const Site& site;
+  const Seat seat;
+  Figure count;
+  Figure time;  ///< For tasks and waits, without whatever else the thread did meanwhile.
+  Figure longest;
+  Figure waited;  ///< The part of `time` that went to waits.
+  Figure bytes;
+  Figure redundant_bytes;
+};
+
+/// Something that a thread is in the middle of.
+struct Span {
+  Tally* tally = nullptr;
+  const void* subject = nullptr;  ///< The runtime's name for it, by which its end is known.
+  const void* resumes = nullptr;  ///< For a task, the task that it interrupted.
+  Nanoseconds begin = 0;
+  Nanoseconds nested = 0;
+  Nanoseconds waited_before = 0;
+  bool is_drawn = true;
+
+  Span* outer = nullptr;
+  std::unique_ptr<Span> inner;  ///< Kept for reuse, so that a signal handler never meets a freed span.
+};
+
+/// All that is known about one thread. A later thread takes over the log of one that has ended.
+class alignas(kFalseSharingRange) ThreadLog {
+ public:
+  /// `destination` is null when there is no timeline.
+  ThreadLog(std::uint32_t number, TraceDestination* destination);
+
+  const Site& site(Kind kind, const void* address);
+  Tally& tally(std::uint32_t site_number, Seat seat = {});
+  Tally& tally(Kind kind, const void* address) { return tally(site(kind, address).number); }
+
+  Span& begin(Tally& tally, const void* subject, Nanoseconds now);
+  /// Ends the innermost span. On the timeline it goes to `lane`, or to the thread's own.
+  void end(Nanoseconds now, const Lane* lane = nullptr, std::string_view more = {});
+  /// With no tally and no subject when there is none.
+  Span& innermost() { return *innermost_.load(std::memory_order_relaxed); }
+
+  Timeline* timeline() { return timeline_.get(); }
+  const Lane& lane() const { return lane_; }
+  /// The lane for what this thread has a device do. Null when there is no timeline.
+  const Lane* device_lane(int device, FunctionRef<std::string()> device_name);
+
+  /// For any thread.
+  void for_each_tally(FunctionRef<void(const Tally&)> visit);
+  /// For any thread, also in a signal handler. Spans that change meanwhile may come out stale.
+  void write_unfinished(const TraceFile& file);
+
+  Nanoseconds lock_requested_at = 0;
+  int construct_depth = 0;  ///< Of the parallel regions and target constructs that it is in.
+  int target_device = 0;
+
+ private:
+  struct Key {
+    bool operator==(const Key&) const = default;
+    std::uint64_t operator()(const Key& key) const { return key.first * 31 + key.second; }
+
+    std::uint64_t first;
+    std::uint64_t second;
+  };
+
+  const std::uint32_t number_;
+  const Lane lane_;
+  std::unique_ptr<Timeline> timeline_;
+  std::map<int, Lane> device_lanes_;
+
+  Span outermost_;
+  std::atomic<Span*> innermost_{&outermost_};
+  Nanoseconds waited_ = 0;
+
+  std::unordered_map<Key, const Site*, Key> sites_;
+  std::unordered_map<Key, Tally*, Key> tally_index_;
+  std::mutex tallies_mutex_;  ///< Guards the container, not the figures.
+  std::deque<Tally> tallies_;
+};
+
+}  // namespace heddle::profile
