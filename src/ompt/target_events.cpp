@@ -143,6 +143,7 @@ class Listener final : public events::TargetListener {
     core::Thread::current();
     TaskRecord* task = this_task();
     if (task == nullptr) return;
+    call.caller.pointer = code_of(call.caller, *task);
     // Release: pairs with the acquire in `get_target_info`.
     task->target.store(new TargetRecord{*task, call}, std::memory_order_release);
     task->state = state_in(call.work);
