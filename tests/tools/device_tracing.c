@@ -1,7 +1,8 @@
 // The plain target callbacks, the device entry points, and finalisation, on each device that is built.
 // RUN: %heddle cc --offload=cpu -O1 -I%S/../support %s -o %t.cpu
 // RUN: %run %t.cpu
-// RUN: %if emu %{ %heddle cc --offload=gpu -O1 -I%S/../support %s -o %t.gpu && env HEDDLE_DEVICE=emu %run %t.gpu %}
+// RUN: test ! -e %build-dir/lib/heddle/emu.so || { %heddle cc --offload=gpu -O1 -I%S/../support %s -o %t.gpu && \
+// RUN:   env HEDDLE_DEVICE=emu HEDDLE_CACHE_SIZE=0 %run %t.gpu; }
 #include <omp-tools.h>
 #include <omp.h>
 #include <string.h>

@@ -14,8 +14,8 @@ Subcommand fc_subcommand();
 
 std::vector<Subcommand> all_subcommands() {
   return {
-      run_subcommand(), cc_subcommand(), cxx_subcommand(), fc_subcommand(), check_subcommand(), info_subcommand(),
-      run_subcommand(), cc_subcommand(), cxx_subcommand(), fc_subcommand(), profile_subcommand(), info_subcommand(),
+      run_subcommand(),   cc_subcommand(),      cxx_subcommand(),  fc_subcommand(),
+      check_subcommand(), profile_subcommand(), info_subcommand(),
   };
 }
 

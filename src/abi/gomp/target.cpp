@@ -93,7 +93,7 @@ void order_data_construct(int device, unsigned flags, void* const* dependences, 
   require_host_is_allowed(device);
   if (dependences == nullptr) return;
   if ((flags & kNowait) != 0) return abi::submit_target_task([] {}, gomp::dependences_of(dependences), caller);
-  core::await_dependences(Thread::current(), gomp::dependences_of(dependences));
+  core::await_dependences(Thread::current(), gomp::dependences_of(dependences), caller);
 }
 
 void note_unused_image(const void* image) {
@@ -113,7 +113,7 @@ HEDDLE_EXPORT void GOMP_target_ext(int device, Body body, size_t count, void* co
   HostRegion region(body, thread_limit_in(properties), {addresses, count}, sizes, kinds);
   if ((flags & kNowait) != 0)
     return abi::submit_target_task(std::move(region), gomp::dependences_of(dependences), HEDDLE_CALLER);
-  if (dependences != nullptr) core::await_dependences(thread, gomp::dependences_of(dependences));
+  if (dependences != nullptr) core::await_dependences(thread, gomp::dependences_of(dependences), HEDDLE_CALLER);
   if (!core::is_discarded(thread)) region();
 }
 
