@@ -3,6 +3,7 @@
 #include "core/depend/graph.hpp"
 #include "core/task/throttle.hpp"
 #include "core/thread.hpp"
+#include "sync/tree.hpp"
 
 namespace heddle::core {
 namespace {
@@ -20,7 +21,16 @@ Family::Family(Thread& thread) : owner_(&thread), team_(thread.member->team), ph
   look_at_quota_after(kSmallestQuota);
 }
 
-Family& Family::open(Thread& thread) { return *new (thread.slabs.allocate(kSizeClass)) Family(thread); }
+Family& Family::open(Thread& thread) {
+  const Member& member = *thread.member;
+  Team& team = *member.team;
+  if (member.team_size() > sync::tree::kFanOut &&
+      team.phase_of_first_producer.load(std::memory_order_relaxed) != member.phase) {
+    team.phase_of_first_producer.store(member.phase, std::memory_order_relaxed);
+    team.first_producer.store(member.index, std::memory_order_relaxed);
+  }
+  return *new (thread.slabs.allocate(kSizeClass)) Family(thread);
+}
 
 void Family::close(Thread& thread) {
   open_ = false;

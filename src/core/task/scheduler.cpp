@@ -7,6 +7,7 @@
 #include "core/team/team.hpp"
 #include "core/thread.hpp"
 #include "os/processor.hpp"
+#include "sync/tree.hpp"
 
 namespace heddle::core {
 namespace {
@@ -107,8 +108,16 @@ class Scheduler {
     std::uint32_t& distance = member_.victim_distance;
     const std::uint32_t victim = member_.index + 1 + distance;
     Task* task = steal_from(member_.seats[victim < size ? victim : victim - size].member->deque);
-    if (task == nullptr && ++distance == size - 1) distance = 0;
-    return task;
+    if (task != nullptr) return task;
+    if (++distance == size - 1) distance = 0;
+    return size > sync::tree::kFanOut ? steal_from_first_producer() : nullptr;
+  }
+
+  Task* steal_from_first_producer() {
+    // It may be from a region with another size.
+    const std::uint32_t index = team().first_producer.load(std::memory_order_relaxed);
+    return index < member_.team_size() && index != member_.index ? steal_from(member_.seats[index].member->deque)
+                                                                 : nullptr;
   }
 
   // The last look before sleeping. A thread that waits for descendants sleeps even with other tasks in view: their

@@ -122,6 +122,9 @@ class Team : public events::Subject {
   /// Members that sleep until a teammate gets further in a worksharing construct.
   sync::WaitList progress;
   SharedQueue shared_queue;
+  /// A hint for thieves, which in a large team would take long to find a lone producer by asking in turn.
+  alignas(kFalseSharingRange) std::atomic<std::uint32_t> first_producer{0};
+  std::atomic<std::uint64_t> phase_of_first_producer{0};
 
   alignas(kFalseSharingRange) sync::Mutex reduction_mutex;
   /// What `copyprivate` hands round.
