@@ -9,7 +9,7 @@
 namespace heddle::config {
 
 /// Turns `settings.place_request` into `settings.places`, and counts `settings.processors`. Turns binding off if no
-/// place is left. Calls `topology` only if the request needs it.
-void resolve_places(Settings& settings, FunctionRef<Result<Topology>()> topology, std::vector<Complaint>& complaints);
+/// place is left. Calls `read` only if the request needs it.
+void resolve_places(Settings& settings, FunctionRef<Result<Topology>()> read, std::vector<Complaint>& complaints);
 
 }  // namespace heddle::config

@@ -11,7 +11,7 @@
 #include "config/setting_table.hpp"
 
 /// Names a member of `Settings` for `row`.
-#define HEDDLE_FIELD(member) [](auto& settings) -> auto& { return settings.member; }
+#define HEDDLE_FIELD(member) ([](auto& settings) -> auto& { return settings.member; })
 
 namespace heddle::config {
 

@@ -144,7 +144,7 @@ TEST(Settings, APrivilegedProcessTakesNoPaths) {
 
 TEST(Settings, WhatIsShownReadsBackTheSame) {
   const char* tokens[] = {"0", "1", "3", "7", ",", ",", ":", "{", "}", "!", "-", " ", "m", "true", "guided", "close"};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   int accepted = 0;
   for (int round = 0; round < 20'000; ++round) {
     const Setting& row = setting_table()[random() % setting_table().size()];

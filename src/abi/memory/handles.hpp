@@ -40,7 +40,7 @@ SpaceHandle handle_of(const Space& space);
 core::Allocator& allocator_for(AllocatorHandle handle);
 
 /// The null handle if the space or a trait is invalid.
-AllocatorHandle create_allocator(SpaceHandle space, std::span<const AllocatorTrait> traits);
+AllocatorHandle create_allocator(SpaceHandle space_handle, std::span<const AllocatorTrait> list);
 void destroy_allocator(AllocatorHandle handle);
 
 }  // namespace heddle::abi
