@@ -36,8 +36,7 @@ template <typename... Values>
 }  // namespace heddle::gpu
 
 /// Evaluates nothing unless device asserts are on.
-#define HEDDLE_ASSERT(condition, text, ...)                                          \
-  do {                                                                               \
-    if (::heddle::gpu::enabled(::heddle::device::gpu::kAsserts) && !(condition))     \
-      ::heddle::gpu::fail("device assert failed: " text __VA_OPT__(, ) __VA_ARGS__); \
-  } while (false)
+#define HEDDLE_ASSERT(condition, text, ...)                        \
+  (!::heddle::gpu::enabled(::heddle::gpu::kAsserts) || (condition) \
+       ? void()                                                    \
+       : ::heddle::gpu::fail("device assert failed: " text __VA_OPT__(, ) __VA_ARGS__))

@@ -3,6 +3,9 @@
 // RUN: %heddle c++ --offload=sm_90 -O2 %s -o %t 2>/dev/null
 // RUN: %run %t 2>&1 | FileCheck %s --implicit-check-not=heddle:
 // RUN: env DOUBLE_CAPABILITY=80 not --crash %t 2>&1 | FileCheck %s --check-prefix=OTHER
+// RUN: not grep -q 'leaves on the termination signal\|region begins' %t
+// RUN: %heddle c++ --offload=sm_90 -O0 -fopenmp-target-debug=3 %s -o %t.traced 2>/dev/null
+// RUN: grep -q 'region begins' %t.traced
 // RUN: not %heddle c++ --offload=sm_60 %s 2>&1 | FileCheck %s --check-prefix=OLD
 
 #include <cmath>

@@ -16,7 +16,7 @@ namespace {
 volatile int seed = 3;
 
 struct Scaled {
-  explicit Scaled(int factor) : value(seed * factor) {}
+  explicit Scaled(int factor) noexcept : value(seed * factor) {}
   ~Scaled() { seed = 0; }
   int value;
 };

@@ -24,7 +24,8 @@ static void combined_loops(int length, int limit) {
 #pragma omp target teams distribute parallel for num_teams(3) thread_limit(limit) lastprivate(last) map(visits, last)
   for (int i = 0; i < length; ++i) last = i, ++visits[i];
   if (length > 0) EXPECT_EQ(last, length - 1);
-#pragma omp target teams distribute parallel for schedule(dynamic, 2) thread_limit(limit) lastprivate(last) map(visits, last)
+#pragma omp target teams distribute parallel for schedule(dynamic, 2) thread_limit(limit) lastprivate(last) \
+    map(visits, last)
   for (unsigned long i = length; i > 0; --i) last = (int)i, ++visits[i - 1];
   if (length > 0) EXPECT_EQ(last, 1);
 #pragma omp target teams distribute parallel for collapse(2) schedule(static) map(visits)

@@ -28,14 +28,14 @@ static long sum_below(int length, int teams, int limit) {
 static void several_variables(int limit) {
   enum { kLength = 2100 };
   struct Range range = {30000, -1};
-  char parity = 0;
+  unsigned char parity = 0;
   int bins[5] = {0};
 #pragma omp target teams distribute parallel for thread_limit(limit) reduction(widen : range) reduction(^ : parity) \
     reduction(+ : bins)
   for (int i = 0; i < kLength; ++i) {
     if (i + 7 < range.least) range.least = (short)(i + 7);
     if (i > range.most) range.most = i;
-    parity = (char)(parity ^ (i == 1234 ? 5 : 0));
+    parity ^= i == 1234 ? 5 : 0;
     ++bins[i % 5];
   }
   EXPECT(range.least == 7 && range.most == kLength - 1 && parity == 5);
@@ -54,7 +54,7 @@ static void generic_kernel(int limit) {
       total += sum;
     }
   }
-  EXPECT_EQ(total, 100 + 3 * 3 * triangle(1200));
+  EXPECT_EQ(total, 100 + 3L * 3 * triangle(1200));
 }
 
 static void one_value_for_each_team(int limit) {

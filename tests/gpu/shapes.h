@@ -12,7 +12,7 @@ static const int kThreadLimits[] = {1, 2, 31, 32, 33, 64, 100, 1024};
 
 #define FOR_EACH(item, items)      \
   for (int item##_index = 0, item; \
-       item##_index < (int)(sizeof(items) / sizeof(int)) && (item = (items)[item##_index], 1); ++item##_index)
+       item##_index < (int)(sizeof(items) / sizeof(int)) && ((item) = (items)[item##_index], 1); ++item##_index)
 
 #pragma omp begin declare target
 /// A side effect that the optimiser cannot guard, so a kernel that has it outside parallel regions stays generic.

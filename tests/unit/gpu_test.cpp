@@ -38,6 +38,12 @@ TEST(LaunchShape, KeepsEveryLimitAndMeetsWhatTheProgramAsksFor) {
   }
 }
 
+TEST(LaunchShape, AddsAWarpForTheMainThreadOfLlvmsRuntime) {
+  const KernelEnvironment kernel{.mode = ExecutionMode::kGeneric};
+  EXPECT_EQ(choose_shape({.thread_limit = 5}, kernel, {.needs_main_warp = true}).threads, 37U);
+  EXPECT_EQ(choose_shape({.thread_limit = 1024}, kernel, {.needs_main_warp = true}).threads, 1024U);
+}
+
 TEST(DiskCache, DropsTheEntryUnusedForLongestAndNothingElse) {
   namespace fs = std::filesystem;
   const fs::path folder = fs::path(testing::TempDir()) / ("heddle-cache-" + std::to_string(getpid()));

@@ -72,7 +72,8 @@ Status StagedStream::copy(Pointer to, Pointer from, std::size_t size) {
 Status StagedStream::launch(Entry entry, const gpu::Shape& shape, std::span<void* const> arguments) {
   if (Status sent = send_held_upload(); !sent) return sent;
   argument_addresses_.clear();
-  for (void* const& argument : arguments) argument_addresses_.push_back(const_cast<void**>(&argument));
+  for (void* const& argument : arguments)
+    argument_addresses_.push_back(static_cast<void*>(const_cast<void**>(&argument)));
   return check(driver.cuLaunchKernel(entry, shape.teams, 1, 1, shape.threads, 1, 1, shape.dynamic_shared_bytes, handle_,
                                      arguments.empty() ? nullptr : argument_addresses_.data(), nullptr),
                "launch the kernel");

@@ -83,7 +83,7 @@ Status GpuDevice::run_if_present(Program program, const char* name) {
 }
 
 Result<Kernel> GpuDevice::find_kernel(Program program, const char* name) {
-  const Result<Function> function = find_function(program, name);
+  Result<Function> function = find_function(program, name);
   if (!function) return function.error();
 
   KernelEnvironment environment{};  // A bare kernel has none.
@@ -93,6 +93,8 @@ Result<Kernel> GpuDevice::find_kernel(Program program, const char* name) {
         run_now([&](Queue queue) { return copy_to_host(queue, &environment, global->address, sizeof environment); });
     if (!read) return read.error();
   }
+  function->limits.needs_main_warp =
+      environment.mode == ExecutionMode::kGeneric && find_global(program, "__omp_rtl_device_environment");
   const bool traced = settings_.trace_categories != 0 && std::strstr(name, settings_.trace_kernel.c_str()) != nullptr;
   const std::lock_guard lock(mutex_);
   return Kernel{

@@ -15,6 +15,7 @@ std::uint32_t choose_threads(const Launch& launch, const KernelEnvironment& kern
   const auto compiled_for = static_cast<std::uint32_t>(std::max(kernel.max_threads, 0));
   std::uint32_t threads = launch.thread_limit;
   if (threads == 0) threads = compiled_for != 0 ? compiled_for : kDefaultThreads;
+  if (limits.needs_main_warp) threads = std::min(threads, kMaxTeamSize) + kWarpSize;
   return std::min({threads, limits.max_threads, compiled_for != 0 ? compiled_for : kMaxTeamSize});
 }
 

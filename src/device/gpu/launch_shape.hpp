@@ -12,6 +12,7 @@ struct KernelLimits {
   std::uint32_t max_threads = kMaxTeamSize;    ///< In a team.
   std::uint32_t resident_threads = 0;          ///< How many keep the whole device busy.
   std::uint32_t max_chosen_teams = INT32_MAX;  ///< When the program leaves the number open.
+  bool needs_main_warp = false;                ///< LLVM's device runtime sets a warp of a generic kernel aside.
 };
 
 struct Shape {

@@ -74,7 +74,7 @@ struct Machine {
   long launches = 0;
 };
 
-Machine& machine = *new Machine;
+Machine& machine = *new Machine;  // NOLINT(bugprone-throwing-static-initialization): it must outlive exit.
 thread_local Context current = nullptr;
 
 long setting(const char* name, long otherwise) {
@@ -82,8 +82,13 @@ long setting(const char* name, long otherwise) {
   return value != nullptr ? std::strtol(value, nullptr, 10) : otherwise;
 }
 
-#define REQUIRE(condition) \
-  if (!(condition)) (std::fprintf(stderr, "driver double: line %d needs %s\n", __LINE__, #condition), std::abort())
+void require(bool holds, const char* condition, int line) {
+  if (holds) return;
+  std::fprintf(stderr, "driver double: line %d needs %s\n", line, condition);
+  std::abort();
+}
+
+#define REQUIRE(condition) require(condition, #condition, __LINE__)
 
 #define ENTER()                                                         \
   const std::lock_guard lock(machine.mutex);                            \
