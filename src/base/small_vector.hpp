@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
-#include <new>
-#include <span>
+#include <memory>
 #include <type_traits>
 
 #include "base/compiler.hpp"
@@ -22,7 +21,7 @@ class SmallVector {
   SmallVector& operator=(const SmallVector&) = delete;
   ~SmallVector() { release(); }
 
-  HEDDLE_INLINE T& push_back(T element) { return *new (extend(1)) T(element); }
+  HEDDLE_INLINE T& push_back(T element) { return *std::construct_at(extend(1), element); }
 
   /// Adds `count` uninitialised elements, and gives the first.
   HEDDLE_INLINE T* extend(std::size_t count) {

@@ -59,7 +59,7 @@ std::size_t alignment_of(const Mapping& mapping) {
 /// Mappers and structures give runs of items inside one mapping, with their pointees in between.
 HEDDLE_INLINE Mapping* Construct::find_overlapping(HostRange range, bool is_pointee) {
   if (recent_ != nullptr && recent_->range.contains(range)) return recent_;
-  Mapping* found = table_.find_overlapping(range);
+  Mapping* found = exclusive_ ? table_.find_overlapping_in_turn(range) : table_.find_overlapping(range);
   if (!is_pointee) recent_ = found;
   return found;
 }

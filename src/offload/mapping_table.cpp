@@ -13,7 +13,7 @@ Mapping* MappingTable::find_for_pointer(HostAddress pointer) {
 }
 
 Mapping& MappingTable::cover(HostRange range, HostAddress base, bool& merged) {
-  auto next = by_end_.upper_bound(range.begin);
+  auto next = seek(range.begin);
   if (next != by_end_.end() && next->second.range.contains(range)) return next->second;
   while (next != by_end_.end() && next->second.range.overlaps(range)) {
     range = range.hull(next->second.range);
@@ -21,10 +21,24 @@ Mapping& MappingTable::cover(HostRange range, HostAddress base, bool& merged) {
     next = by_end_.erase(next);
     merged = true;
   }
-  Mapping& mapping = by_end_.try_emplace(next, range.end)->second;
+  finger_ = by_end_.try_emplace(next, range.end);
+  Mapping& mapping = finger_->second;
   mapping.range = range;
   mapping.base = base;
   return mapping;
+}
+
+void MappingTable::erase(const Mapping& mapping) {
+  const bool is_at_finger = finger_ != by_end_.end() && &finger_->second == &mapping;
+  finger_ = by_end_.erase(is_at_finger ? finger_ : by_end_.find(mapping.range.end));
+}
+
+MappingTable::Map::iterator MappingTable::seek(HostAddress address) {
+  if (finger_ != by_end_.end() && finger_->first <= address) {
+    ++finger_;
+    if (finger_ == by_end_.end() || finger_->first > address) return finger_;
+  }
+  return finger_ = by_end_.upper_bound(address);
 }
 
 }  // namespace heddle::offload

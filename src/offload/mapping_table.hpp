@@ -50,11 +50,15 @@ struct Mapping {
 /// The mappings of one device. They never overlap, and do not move.
 class MappingTable {
  public:
+  MappingTable() = default;
+  MappingTable(const MappingTable&) = delete;
+  MappingTable& operator=(const MappingTable&) = delete;
+
   /// The lowest mapping that overlaps `range`, which is not empty.
-  Mapping* find_overlapping(HostRange range) {
-    const auto next = by_end_.upper_bound(range.begin);
-    return next != by_end_.end() && next->second.range.begin < range.end ? &next->second : nullptr;
-  }
+  Mapping* find_overlapping(HostRange range) { return if_overlapping(by_end_.upper_bound(range.begin), range); }
+
+  /// The same for a writer, and with no search when successive calls find successive mappings.
+  Mapping* find_overlapping_in_turn(HostRange range) { return if_overlapping(seek(range.begin), range); }
 
   /// The mapping that `pointer` points into, or else a neighbour that is indexed from there.
   Mapping* find_for_pointer(HostAddress pointer);
@@ -62,7 +66,7 @@ class MappingTable {
   /// Makes a mapping that covers `range`, and that replaces all those it overlaps. `merged` is set if there were any.
   Mapping& cover(HostRange range, HostAddress base, bool& merged);
 
-  void erase(const Mapping& mapping) { by_end_.erase(mapping.range.end); }
+  void erase(const Mapping& mapping);
 
   template <typename Visitor>
   void for_each(Visitor&& visit) {
@@ -70,7 +74,17 @@ class MappingTable {
   }
 
  private:
-  std::map<HostAddress, Mapping> by_end_;
+  using Map = std::map<HostAddress, Mapping>;
+
+  Mapping* if_overlapping(Map::iterator next, HostRange range) {
+    return next != by_end_.end() && next->second.range.begin < range.end ? &next->second : nullptr;
+  }
+  /// Moves the finger to the first mapping that ends after `address`.
+  Map::iterator seek(HostAddress address);
+
+  Map by_end_;
+  /// Where a writer last was. The pointees of an array of structures mostly come in the order of their addresses.
+  Map::iterator finger_ = by_end_.end();
 };
 
 }  // namespace heddle::offload

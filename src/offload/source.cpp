@@ -50,7 +50,7 @@ Site site_from_kernel_name(const char* name) {
   const bool is_fortran = rest.starts_with("_Q");
   const auto* text =
       new std::string(format(";%s;%.*s;%ld;0;;", is_fortran ? kFlangFile : "unknown", static_cast<int>(function_end),
-                             rest.data(), std::strtol(&rest[function_end + 2], nullptr, 10)));
+                             name + function_begin, std::strtol(&rest[function_end + 2], nullptr, 10)));
   return {text->c_str()};
 }
 

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <optional>
 
 #include "base/function_ref.hpp"
 #include "base/small_vector.hpp"
@@ -67,12 +66,12 @@ class CpuDevice final : public HostMemoryDevice<> {
       number_ = device_number;
       controls_ = config::settings_for_device(device_number).initial_controls;
     });
-    std::optional<Result<os::MemoryObject>> object;
+    Result<os::MemoryObject> object = Error();
     run_on_device({}, [&] { object = os::MemoryObject::load(image.bytes); });
-    if (!*object) return object->error();
+    if (!object) return object.error();
     // Handlers run in reverse order, so this one comes before the one that unregisters the image.
     std::atexit([] { process_is_exiting.store(true, std::memory_order_relaxed); });
-    return Program{reinterpret_cast<std::uintptr_t>(new os::MemoryObject(**object))};
+    return Program{reinterpret_cast<std::uintptr_t>(new os::MemoryObject(*object))};
   }
 
   void unload(Program program) override {
