@@ -38,8 +38,7 @@ static void expect_on_device(double* values, int index, double expected) {
 }
 
 static void run_triad(double* a, const double* b, const double* c) {
-#pragma omp target teams distribute parallel for simd map(from : a[0 : kLength]) \
-    map(to : b[0 : kLength], c[0 : kLength])
+#pragma omp target teams distribute parallel for map(from : a[0 : kLength]) map(to : b[0 : kLength], c[0 : kLength])
   for (int index = 0; index < kLength; ++index) a[index] = b[index] + 3 * c[index];
 }
 

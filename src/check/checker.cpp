@@ -130,6 +130,7 @@ Result<DeviceAddress> Checker::place(const GuardedHeap::Request& request) {
 }
 
 Result<DeviceAddress> Checker::allocate(std::size_t size, MemoryKind kind) {
+  size = std::max<std::size_t>(size, 1);
   // What the program allocates itself need only be aligned as malloc's blocks are, and can then end nearer to its gap.
   const bool is_programs = doing().activity == nullptr;
   const Result<DeviceAddress> address =
@@ -239,6 +240,7 @@ bool Checker::may_free(DeviceAddress address, MemoryKind kind, bool on_host, off
   const auto begin = static_cast<std::uintptr_t>(address);
   const std::optional<int> device = on_host ? std::nullopt : std::optional(number_);
   if (const std::optional<Finding> finding = bad_free(begin, kind, device, call.routine, session_.blocks)) {
+    if (!session_.settings.enabled) session_.reporter.report_last(completed(session_, *finding));
     session_.reporter.report(completed(session_, *finding));
     return false;
   }

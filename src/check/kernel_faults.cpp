@@ -14,6 +14,17 @@ constexpr std::size_t kMostOpenedPages = 128;
 
 Use use_of(bool is_write, bool is_copy) { return is_write ? Use::kWrite : is_copy ? Use::kCopy : Use::kRead; }
 
+/// The first "at FILE:LINE" in a device's own report.
+std::vector<debug::Frame> first_place_in(const std::string& message) {
+  for (const std::string_view line : split(message, '\n')) {
+    const std::size_t colon = line.substr(0, line.find(" in ")).rfind(':');
+    if (!line.starts_with("at ") || colon == std::string_view::npos) continue;
+    return {{.file = std::string(line.substr(3, colon - 3)),
+             .line = static_cast<int>(std::strtol(&line[colon + 1], nullptr, 10))}};
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<debug::Frame> Checker::kernel_frames(std::span<const std::uintptr_t> stack) const {
@@ -64,8 +75,10 @@ Status Checker::explain(Status status) {
   const Kind kind = mentions(" stack")    ? Kind::kStackOverflow
                     : mentions("illegal") ? Kind::kInvalidAddress
                                           : Kind::kTrap;
-  session_.reporter.report_last(
-      completed(session_, {.kind = kind, .summary = headline, .details = message.substr(headline.size())}));
+  session_.reporter.report_last(completed(session_, {.kind = kind,
+                                                     .summary = headline,
+                                                     .stack = first_place_in(message),
+                                                     .details = message.substr(headline.size())}));
 }
 
 /// For an address that is not in this device's arena.
@@ -153,7 +166,7 @@ void Checker::on_kernel_fault(const Fault& fault) {
     const std::vector<debug::Frame> launch = current_event(session_, nullptr, true).frames();
     finding->stack.insert(finding->stack.end(), launch.begin(), launch.end());
   }
-  if (!goes_on) session_.reporter.report_last(completed(session_, *finding));
+  if (!goes_on && session_.settings.enabled) session_.reporter.report_last(completed(session_, *finding));
   session_.reporter.report(completed(session_, *finding));
   if (!is_question) return;
   freshness_->notes().mute(fault.frames[0] + 1);

@@ -108,19 +108,22 @@ HEDDLE_EXPORT bool heddle_report_fault(const offload::FaultReport& report) {
     return false;
   }
   const std::lock_guard guard(session->mutex);
+  const auto owns = [&](const Checker* checker) { return checker->owns(report.fault.address); };
+  if (report.may_be_expected && std::ranges::none_of(session->checkers, owns)) return false;
   for (Checker* checker : session->checkers) {
     if (checker->number() == report.device) {
       checker->on_kernel_fault(report.fault);
-      return true;
+      // Outside a check the signal has its usual effect.
+      return session->settings.enabled;
     }
   }
   if (report.fault.kind != device::Fault::Kind::kBadAddress) return false;
   for (Checker* checker : session->checkers) {
-    if (!checker->owns(report.fault.address)) continue;
+    if (!owns(checker)) continue;
     checker->on_host_fault(report.fault);
     return true;
   }
-  if (!report.may_be_expected) Checker::blame_transfer(*session, report.fault);
+  Checker::blame_transfer(*session, report.fault);
   return false;
 }
 

@@ -79,7 +79,6 @@ void Reporter::print(const Finding& finding) {
 }
 
 void Reporter::report(const Finding& finding) {
-  if (!is_checking_) report_last(finding);
   if (suppressions_.match(finding.kind, names_in(finding))) {
     ++suppressed_;
   } else if (seen_.insert(identity_of(finding)).second) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cerrno>
+#include <ctime>
 
 #include "config/settings.hpp"
 #include "core/thread.hpp"
@@ -18,18 +19,49 @@ namespace {
 
 constinit sync::Once installed;
 constinit std::array<struct sigaction, NSIG> earlier_actions{};
+constinit ReportFault checkers_reporter = nullptr;
 /// One report is enough when all threads of a kernel fault, or the program's handler aborts.
 constinit sync::Once reported;
 
 bool is_checked() { return config::settings().check.enabled || config::settings().check.keeps_traces(); }
 
-bool report(const siginfo_t& details, const void* context, std::optional<int> device, bool may_be_expected) {
+/// A kernel may have faulted inside malloc, whose lock the report would then wait for.
+class Deadline {
+ public:
+  Deadline() {
+    constexpr itimerspec kLimit{.it_value = {.tv_sec = 30}};
+    sigevent end{};
+    end.sigev_notify = SIGEV_SIGNAL;
+    end.sigev_signo = SIGKILL;
+    is_set_ = timer_create(CLOCK_MONOTONIC, &end, &timer_) == 0 && timer_settime(timer_, 0, &kLimit, nullptr) == 0;
+  }
+  Deadline(const Deadline&) = delete;
+  Deadline& operator=(const Deadline&) = delete;
+  ~Deadline() {
+    if (is_set_) timer_delete(timer_);
+  }
+
+ private:
+  timer_t timer_{};
+  bool is_set_;
+};
+
+ReportFault load_reporter() {
   const Result<void*> entry = os::load_module("check", "heddle_report_fault");
-  if (!entry) return false;
-  FaultReport facts{device::Fault::from_signal(details, context, device::own_stack_limit()), device, may_be_expected};
+  return entry ? reinterpret_cast<ReportFault>(*entry) : nullptr;
+}
+
+/// A fault on the host may be none of Heddle's business, so nothing is allocated for it here.
+bool report(const siginfo_t& details, const void* context, std::optional<int> device, bool may_be_expected) {
+  std::optional<Deadline> deadline;
+  if (device) deadline.emplace();
+  const ReportFault reporter = device ? load_reporter() : checkers_reporter;
+  if (reporter == nullptr) return false;
+  const std::uintptr_t stack_limit = device ? device::own_stack_limit() : 0;
+  FaultReport facts{device::Fault::from_signal(details, context, stack_limit), device, may_be_expected};
   if (device && facts.fault.kind == device::Fault::Kind::kBadAddress && !is_checked())
     facts.nearby = require_target(*device, "a kernel")->data().describe_nearest(DeviceAddress{facts.fault.address});
-  return reinterpret_cast<ReportFault>(*entry)(facts);
+  return reporter(facts);
 }
 
 void on_signal(int signal, siginfo_t* details, void* context) {
@@ -56,6 +88,7 @@ void on_signal(int signal, siginfo_t* details, void* context) {
 
 void catch_faults() {
   installed.call([] {
+    if (is_checked()) checkers_reporter = load_reporter();
     os::give_thread_a_signal_stack();
     struct sigaction action{};
     action.sa_sigaction = on_signal;
