@@ -4,11 +4,29 @@
 
 #include <algorithm>
 
+#include "os/clock.hpp"
+#include "os/processor.hpp"
+
 namespace heddle::device::emu {
 namespace {
 
 /// About as many teams as a large GPU keeps running at once.
 constexpr std::uint32_t kMostThreadsForSpinningTeams = 256;
+
+/// About what it costs to put a thread to sleep and wake it.
+constexpr std::uint64_t kSpinNs = 30'000;
+
+/// Lets go of the lock until `hint` holds, for a moment at most. Hints are relaxed: the lock orders all that matters.
+template <typename Hint>
+void spin_briefly(std::unique_lock<std::mutex>& lock, Hint hint) {
+  if (hint()) return;
+  lock.unlock();
+  const std::uint64_t deadline = os::now_ns() + kSpinNs;
+  while (!hint() || !lock.try_lock()) {
+    if (os::now_ns() > deadline) return lock.lock();
+    os::relax_processor();
+  }
+}
 
 }  // namespace
 
@@ -26,6 +44,7 @@ void Workers::run(Job& job, std::uint32_t helpers) {
   std::unique_lock lock(mutex_);
   if (helpers != 0) request(job, helpers, helpers);
   work_on(job, lock);
+  spin_briefly(lock, [&] { return job.working_.load(std::memory_order_relaxed) == 0; });
   // A helper may ask for another until it leaves, so the offer is withdrawn after each wait.
   helper_left_.wait(lock, [&] {
     job.wanted_ = 0;
@@ -42,6 +61,7 @@ void Workers::add_helper(Job& job) {
 void Workers::request(Job& job, std::uint32_t helpers, std::uint32_t most_threads) {
   if (job.wanted_ == 0) offered_.push_back(&job);
   job.wanted_ += helpers;
+  ++requests_;
   for (std::uint32_t woken = 0; woken < std::min(helpers, idle_threads_); ++woken) job_offered_.notify_one();
   while (idle_threads_ < job.wanted_ && threads_ < most_threads) {
     pthread_t thread{};
@@ -71,6 +91,8 @@ void Workers::serve() {
   processors_.apply_to_this_thread();
   std::unique_lock lock(mutex_);
   for (;;) {
+    const std::uint64_t seen = requests_;
+    if (offered_.empty()) spin_briefly(lock, [&] { return requests_.load(std::memory_order_relaxed) != seen; });
     job_offered_.wait(lock, [&] { return !offered_.empty(); });
     Job& job = *offered_.front();
     if (--job.wanted_ == 0) offered_.erase(offered_.begin());

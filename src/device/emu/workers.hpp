@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
@@ -26,7 +27,7 @@ class Workers {
     friend Workers;
     FunctionRef<void(Team&)> work_;
     std::uint32_t wanted_ = 0;
-    std::uint32_t working_ = 0;
+    std::atomic<std::uint32_t> working_ = 0;
   };
 
   /// Made on first use and never destroyed. A forked child gets a fresh one.
@@ -51,6 +52,7 @@ class Workers {
   std::condition_variable helper_left_;
   std::vector<Job*> offered_;  ///< Exactly the jobs that want helpers.
   std::vector<std::unique_ptr<Team>> idle_teams_;
+  std::atomic<std::uint64_t> requests_ = 0;
   std::uint32_t threads_ = 0;
   std::uint32_t idle_threads_ = 0;
 };

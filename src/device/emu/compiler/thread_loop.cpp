@@ -91,6 +91,8 @@ Result<Entry> loop_over_threads(Function& kernel) {
   emit.SetInsertPoint(loop);
   llvm::PHINode* const thread = emit.CreatePHI(emit.getInt32Ty(), 2);
   emit.CreateStore(thread, emit.register_address(offsetof(Registers, thread)));
+  emit.CreateAssumption(
+      emit.CreateICmpULT(thread, emit.fixed_register(offsetof(Registers, threads), emit.getInt32Ty())));
   Value* const stack = emit.CreateStackSave();
   emit.CreateBr(body);
 
