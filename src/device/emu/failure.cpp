@@ -19,6 +19,7 @@ constexpr std::size_t kMostUnwoundFrames = 48;
 
 /// "threads 0-31, 40".
 std::string name_threads(std::span<const std::uint32_t> threads) {
+  if (threads[0] == kSomeThread) return "one of its threads";
   std::string text = threads.size() == 1 ? "thread " : "threads ";
   for (std::size_t ranges = 0; !threads.empty(); ++ranges) {
     if (ranges == kMostRanges) return text + format(" and %zu more", threads.size());

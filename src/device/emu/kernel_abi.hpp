@@ -18,6 +18,9 @@ inline constexpr std::uint32_t kBarriers = 16;
 inline constexpr std::size_t kMaxStackBytes = std::size_t{512} << 10;
 inline constexpr std::size_t kSharedAlignment = 1024;
 
+/// In `Registers::thread`, while vector code runs several threads at once.
+inline constexpr std::uint32_t kSomeThread = kMaxTeamSize;
+
 /// The special registers of the GPU thread that a host thread is running, in its thread-local `heddle_emu_registers`.
 /// A GPU thread never moves between host threads, so only `patience` changes under a running function.
 struct Registers {

@@ -30,7 +30,7 @@
 namespace heddle::device::emu {
 namespace {
 
-const llvm::ExitOnError or_exit;
+
 
 [[noreturn]] void fail(const llvm::Twine& why) {
   llvm::errs() << why << '\n';
@@ -51,7 +51,7 @@ LLVMTargetMachineRef host_machine() {
 void run_passes(llvm::Module& module, const char* pipeline, LLVMTargetMachineRef machine) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMPassBuilderOptionsSetSLPVectorization(options, 1);
-  or_exit(llvm::unwrap(LLVMRunPasses(llvm::wrap(&module), pipeline, machine, options)));
+  llvm::ExitOnError()(llvm::unwrap(LLVMRunPasses(llvm::wrap(&module), pipeline, machine, options)));
 }
 
 const char* system_library(const char* name) {
@@ -99,7 +99,7 @@ void print_lines(std::span<char* const> offsets) {
   llvm::symbolize::LLVMSymbolizer symbolizer({.PathStyle = llvm::DILineInfoSpecifier::FileLineInfoKind::RawValue});
   for (const char* offset : offsets) {
     const llvm::DIInliningInfo frames =
-        or_exit(symbolizer.symbolizeInlinedCode("/proc/self/fd/0", {.Address = std::strtoull(offset, nullptr, 0)}));
+        llvm::ExitOnError()(symbolizer.symbolizeInlinedCode("/proc/self/fd/0", {.Address = std::strtoull(offset, nullptr, 0)}));
     for (std::uint32_t index = 0; index < frames.getNumberOfFrames(); ++index) {
       const llvm::DILineInfo& frame = frames.getFrame(index);
       // The functions that compilers make of a target region all have one name, which only matters without a line.

@@ -55,9 +55,9 @@ class RecordWriter {
  public:
   explicit RecordWriter(Module& module) : module_(module) {}
 
-  void add_kernel(const Entry& entry, bool may_block) {
+  void add_kernel(const Entry& entry, Function* start, bool may_block) {
     kernels_.push_back(
-        record({text(entry.function->getName()), entry.function, number(entry.parameters), number(may_block ? 1 : 0)}));
+        record({text(entry.function->getName()), start, number(entry.parameters), number(may_block ? 1 : 0)}));
   }
 
   void add_exported(GlobalVariable& variable) {
@@ -303,7 +303,7 @@ Status rewrite_for_host(Module& module, const llvm::Triple& host, const llvm::Da
   for (const Entry& entry : entries) {
     const bool may_block = blocking.contains(entry.function);
     if (!may_block) hoist_uniform_arithmetic(entry);
-    records.add_kernel(entry, may_block);
+    records.add_kernel(entry, may_block ? entry.function : add_loopless_version(entry), may_block);
   }
   GlobalVariable* const program = records.finish(*shared_bytes);
   Status resolved = resolve_names(module);

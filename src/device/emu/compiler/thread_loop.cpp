@@ -1,9 +1,12 @@
 #include "device/emu/compiler/thread_loop.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "base/text.hpp"
 #include "device/emu/compiler/emitter.hpp"
@@ -54,6 +57,64 @@ void guard_divisor(Instruction& division) {
   Emitter emit(&division);
   division.setOperand(1, emit.CreateBinaryIntrinsic(llvm::Intrinsic::umax, emit.CreateFreeze(division.getOperand(1)),
                                                     llvm::ConstantInt::get(division.getType(), 1)));
+}
+
+/// Larger kernels gain too little from a second copy to be worth compiling twice.
+constexpr unsigned kMostInstructionsToCopy = 400;
+
+using Instructions = llvm::SetVector<Instruction*>;
+
+/// The branches, and all that they depend on. Empty if that includes memory, or if the function calls another.
+Instructions control_flow_of(Function& function) {
+  Instructions slice;
+  for (Instruction& instruction : llvm::instructions(function)) {
+    if (llvm::isa<llvm::CallBase>(instruction) && !llvm::isa<llvm::IntrinsicInst>(instruction)) return {};
+    if (instruction.isTerminator()) slice.insert(&instruction);
+  }
+  for (std::size_t index = 0; index < slice.size(); ++index) {
+    // The first block reads only arguments and registers.
+    if (slice[index]->mayReadOrWriteMemory() && !slice[index]->getParent()->isEntryBlock()) return {};
+    for (Value* operand : slice[index]->operands()) {
+      if (auto* const instruction = llvm::dyn_cast<Instruction>(operand)) slice.insert(instruction);
+    }
+  }
+  return slice;
+}
+
+/// A copy of an entry, in which a thread that would repeat a loop goes to the empty block `repeats` instead.
+struct LooplessCopy {
+  explicit LooplessCopy(const Entry& entry) {
+    llvm::ValueToValueMapTy copies;
+    function = llvm::CloneFunction(entry.function, copies);
+    thread = llvm::cast<llvm::PHINode>(copies[entry.thread]);
+    llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
+    llvm::FindFunctionBackedges(*function, back_edges);
+    repeats = llvm::BasicBlock::Create(function->getContext(), "repeats", function);
+    for (const auto& edge : back_edges) {
+      auto* const from = const_cast<llvm::BasicBlock*>(edge.first);
+      auto* const header = const_cast<llvm::BasicBlock*>(edge.second);
+      if (header == thread->getParent()) continue;
+      header->removePredecessor(from, true);
+      Instruction* const branch = from->getTerminator();
+      branch->setSuccessor(llvm::GetSuccessorNumber(from, header), repeats);
+    }
+  }
+
+  Function* function;
+  llvm::PHINode* thread;
+  llvm::BasicBlock* repeats;
+};
+
+Function* make_loopless_kernel(const Entry& entry) {
+  const LooplessCopy copy(entry);
+  Emitter(copy.repeats).CreateUnreachable();
+  // Threads now run several at once, so a fault has no one thread.
+  auto* const announcement =
+      llvm::cast<llvm::StoreInst>(&*llvm::find_if(*copy.thread->getParent(), llvm::IsaPred<llvm::StoreInst>));
+  announcement->eraseFromParent();
+  Emitter emit(copy.function->getEntryBlock().getTerminator());
+  emit.CreateStore(emit.getInt32(kSomeThread), emit.register_address(offsetof(Registers, thread)));
+  return copy.function;
 }
 
 }  // namespace
@@ -136,6 +197,38 @@ void hoist_uniform_arithmetic(const Entry& entry) {
       if (instruction.isIntDivRem()) guard_divisor(instruction);
     }
   }
+}
+
+Function* add_loopless_version(const Entry& entry) {
+  if (entry.function->hasOptNone() || entry.function->getInstructionCount() > kMostInstructionsToCopy ||
+      control_flow_of(*entry.function).empty()) {
+    return entry.function;
+  }
+  // The chooser takes each thread's branches, as far as its first repeat, and does nothing else.
+  const LooplessCopy chooser(entry);
+  llvm::stripDebugInfo(*chooser.function);
+  const Instructions needed = control_flow_of(*chooser.function);
+  for (Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(*chooser.function))) {
+    if (needed.contains(&instruction)) continue;
+    if (!instruction.use_empty()) instruction.replaceAllUsesWith(llvm::PoisonValue::get(instruction.getType()));
+    instruction.eraseFromParent();
+  }
+
+  Emitter emit(&chooser.function->getEntryBlock().front());
+  Value* const any_repeats = emit.CreateAlloca(emit.getInt1Ty());
+  emit.CreateStore(emit.getFalse(), any_repeats);
+  llvm::BasicBlock* const next_thread = chooser.thread->getIncomingBlock(1);
+  emit.SetInsertPoint(chooser.repeats);
+  emit.CreateStore(emit.getTrue(), any_repeats);
+  emit.CreateBr(next_thread);
+
+  emit.SetInsertPoint(next_thread->getTerminator()->getSuccessor(0)->getTerminator());
+  Value* const chosen =
+      emit.CreateSelect(emit.CreateLoad(emit.getInt1Ty(), any_repeats), entry.function, make_loopless_kernel(entry));
+  emit.CreateCall(chooser.function->getFunctionType(), chosen,
+                  llvm::to_vector_of<Value*>(llvm::make_pointer_range(chooser.function->args())))
+      ->setTailCall();
+  return chooser.function;
 }
 
 }  // namespace heddle::device::emu

@@ -25,4 +25,9 @@ Result<Entry> loop_over_threads(llvm::Function& kernel);
 /// in the loop whatever follows a division that a branch guards. For after instructions are lowered.
 void hoist_uniform_arithmetic(const Entry& entry);
 
+/// A worksharing loop mostly gives each thread one iteration, yet being a loop it keeps the loop over threads from
+/// using vectors. This gives the entry to use instead: it works out whether any thread of the team would repeat any
+/// loop, and if none would, runs a copy of the kernel that has no loops. For after `hoist_uniform_arithmetic`.
+llvm::Function* add_loopless_version(const Entry& entry);
+
 }  // namespace heddle::device::emu
