@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "device/emu/team.hpp"
+#include "os/signals.hpp"
 
 namespace heddle::device::emu {
 namespace {
@@ -22,18 +23,7 @@ std::string describe(int signal, const siginfo_t& details) {
 void on_fault(int signal, siginfo_t* details, void* context) {
   const bool was_sent = details->si_code <= 0;
   if (Team::current() != nullptr && !was_sent) Team::current()->fail(describe(signal, *details));
-
-  const struct sigaction& earlier = earlier_actions[signal];
-  if (earlier.sa_handler == SIG_IGN && was_sent) return;
-  if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN || (earlier.sa_flags & SA_RESETHAND) != 0) {
-    // A fault happens again once this returns.
-    sigaction(signal, &earlier, nullptr);
-    if (was_sent) raise(signal);
-  } else if ((earlier.sa_flags & SA_SIGINFO) != 0) {
-    earlier.sa_sigaction(signal, details, context);
-  } else {
-    earlier.sa_handler(signal);
-  }
+  os::pass_signal_on(earlier_actions[signal], signal, details, context);
 }
 
 }  // namespace
