@@ -30,8 +30,6 @@
 namespace heddle::device::emu {
 namespace {
 
-
-
 [[noreturn]] void fail(const llvm::Twine& why) {
   llvm::errs() << why << '\n';
   std::exit(1);
@@ -98,8 +96,8 @@ Result<std::string> compile(llvm::Module& module, std::span<char* const> argumen
 void print_lines(std::span<char* const> offsets) {
   llvm::symbolize::LLVMSymbolizer symbolizer({.PathStyle = llvm::DILineInfoSpecifier::FileLineInfoKind::RawValue});
   for (const char* offset : offsets) {
-    const llvm::DIInliningInfo frames =
-        llvm::ExitOnError()(symbolizer.symbolizeInlinedCode("/proc/self/fd/0", {.Address = std::strtoull(offset, nullptr, 0)}));
+    const llvm::DIInliningInfo frames = llvm::ExitOnError()(
+        symbolizer.symbolizeInlinedCode("/proc/self/fd/0", {.Address = std::strtoull(offset, nullptr, 0)}));
     for (std::uint32_t index = 0; index < frames.getNumberOfFrames(); ++index) {
       const llvm::DILineInfo& frame = frames.getFrame(index);
       // The functions that compilers make of a target region all have one name, which only matters without a line.
