@@ -24,6 +24,11 @@ namespace {
 using model::require;
 using model::run_threads;
 
+/// Does not poll first: the other threads would finish meanwhile, and no scenario would reach the sleep.
+struct Sleeper : Waiter {
+  Sleeper() { history().polls = 0; }
+};
+
 struct Scenario {
   const char* name;
   model::Bounds bounds;
@@ -144,7 +149,7 @@ TEST(Model, ReadMostlyLock) {
 /// A primary thread hands jobs to workers and waits for their results.
 void fork_and_join(int workers, int rounds) {
   struct Member {
-    Waiter waiter;
+    Sleeper waiter;
     Mailbox<int> mailbox;
     Plain<int> result;
   } team[3];
@@ -170,7 +175,7 @@ void fork_and_join(int workers, int rounds) {
 }
 
 void announce_to_all() {
-  Waiter waiters[2];
+  Sleeper waiters[2];
   WaitList list;
   Atomic<bool> happened;
   run_threads(3, [&](int thread) {
@@ -182,7 +187,7 @@ void announce_to_all() {
 
 /// Each item wakes one of two sleepers, and each of those takes one item.
 void offer_work(WaitList::End end) {
-  Waiter waiters[2];
+  Sleeper waiters[2];
   WaitList idle;
   Atomic<int> offered;
   Atomic<int> taken;
@@ -205,7 +210,7 @@ void offer_work(WaitList::End end) {
 
 /// A wake-up that is meant for one thread is used up, so that thread must see the reason at its first look.
 void wake_for_a_reason() {
-  Waiter waiter;
+  Sleeper waiter;
   Atomic<bool> reason;
   bool woke = false;
   bool saw = false;
@@ -239,7 +244,7 @@ template <std::uint32_t kFanIn>
 void meet(int threads, int rounds) {
   Barrier<kFanIn> barrier;
   barrier.reset(threads);
-  Waiter waiters[4];
+  Sleeper waiters[4];
   Plain<int> written[2][4];
   Plain<int> winners[2];
   run_threads(threads, [&](int thread) {

@@ -35,7 +35,8 @@ void add_name(link_map& object, std::string_view name) {
   if (map.real != &object || !is_readable(map.names) || used == std::size(extra_names) || name.size() >= PATH_MAX)
     return;
   ExtraName& extra = extra_names[used++];
-  extra.node = {join(extra.text, {name}).data(), map.names->next, /*is_static=*/1};
+  join(extra.text, {name});
+  extra.node = {extra.text, map.names->next, /*is_static=*/1};
   // Release: pairs with the loader's acquire when it binds a symbol lazily, which takes no lock.
   __atomic_store_n(&map.names->next, &extra.node, __ATOMIC_RELEASE);
 }
