@@ -18,6 +18,8 @@ target_include_directories(heddle_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(heddle_options INTERFACE HEDDLE_VERSION="${PROJECT_VERSION}")
 target_compile_options(heddle_options INTERFACE
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
+  # GCC 12 raises these two falsely inside std::string and std::optional.
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
   "$<$<BOOL:${HEDDLE_WERROR}>:-Werror>")
 
 # A static library of code that runs inside other people's processes, where only libc may be assumed.

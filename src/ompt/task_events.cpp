@@ -19,9 +19,10 @@ TaskRecord& record_of(events::Subject& task) {
 }
 
 int flags_of(core::TaskTraits traits) {
-  return static_cast<int>((traits.background ? ompt_task_target : ompt_task_explicit) |
-                          (traits.undeferred ? ompt_task_undeferred : 0) | (traits.untied ? ompt_task_untied : 0) |
-                          (traits.final ? ompt_task_final : 0) | (traits.mergeable ? ompt_task_mergeable : 0));
+  const auto flag = [](bool is_set, ompt_task_flag_t its_bit) { return is_set ? static_cast<int>(its_bit) : 0; };
+  return flag(traits.background, ompt_task_target) | flag(!traits.background, ompt_task_explicit) |
+         flag(traits.undeferred, ompt_task_undeferred) | flag(traits.untied, ompt_task_untied) |
+         flag(traits.final, ompt_task_final) | flag(traits.mergeable, ompt_task_mergeable);
 }
 
 // Neither compiler tells `out` from `inout`.

@@ -108,7 +108,7 @@ typedef struct {
   int value, place;
 } Best;
 #pragma omp declare reduction(best:Best : omp_out = omp_in.value > omp_out.value ? omp_in : omp_out) \
-    initializer(omp_priv = omp_orig)
+    initializer(omp_priv = {-1, -1})
 
 static void reductions(void) {
   for (int round = 0; round < 20; ++round) {
