@@ -105,6 +105,13 @@ constexpr Setting kTable[] = {
     row<Flag>("OFFLOAD_TRACK_ALLOCATION_TRACES", HEDDLE_FIELD(check.allocation_traces)),
     row<Number<0, 1024>>("OFFLOAD_TRACK_NUM_KERNEL_LAUNCH_TRACES", HEDDLE_FIELD(check.launch_traces)),
 
+    // Recording.
+    row<Flag>("LIBOMPTARGET_RECORD", HEDDLE_FIELD(record.to_default_file)),
+    text_row("HEDDLE_RECORD", HEDDLE_FIELD(record.file)),
+    text_row("HEDDLE_RECORD_KERNEL", HEDDLE_FIELD(record.kernels)),
+    text_row("HEDDLE_RECORD_LAUNCH", HEDDLE_FIELD(record.launches)),
+    row<Flag>("HEDDLE_RECORD_DIRTY_PAGES", HEDDLE_FIELD(record.asks_for_written_pages)),
+
     // GPU code.
     row<syntax::DeviceDebugBits>("LIBOMPTARGET_DEVICE_RTL_DEBUG"),
     row<Flag>("HEDDLE_DEVICE_ASSERTS", HEDDLE_FIELD(gpu.asserts)),

@@ -13,6 +13,7 @@
 #include "config/controls.hpp"
 #include "config/gpu_settings.hpp"
 #include "config/place_request.hpp"
+#include "config/record_settings.hpp"
 #include "os/affinity.hpp"
 
 namespace heddle::config {
@@ -76,6 +77,7 @@ struct Settings {
   std::uint32_t offload_info = 0;  ///< The bits of `offload::Info`.
   GpuSettings gpu;
   CheckSettings check;
+  RecordSettings record;
 
   Machine machine;
   std::vector<std::string> assignments;  ///< The "NAME=value" entries from which all of this came.

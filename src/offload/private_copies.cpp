@@ -26,10 +26,11 @@ HostRange original_of(const MapItem& item) { return item.has(MapFlags::kAttach) 
 
 bool is_initialised(const MapItem& item) { return item.has(MapFlags::kTo | MapFlags::kAttach); }
 
-/// The most that a type of this size at this address can require.
+/// The most that a type of this size can require. The address would tell more, but it changes from run to run, and a
+/// recording's layout must not.
 std::size_t alignment_of(HostRange original) {
   constexpr std::size_t kLargest = 4096;
-  return std::size_t{1} << std::countr_zero(static_cast<std::uintptr_t>(original.begin) | original.size() | kLargest);
+  return std::size_t{1} << std::countr_zero(original.size() | kLargest);
 }
 
 /// Calls `write` with the offset and the device value of each pointer inside `original`, such as a lambda's captures.

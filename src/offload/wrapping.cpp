@@ -13,6 +13,7 @@ namespace {
 /// A device has one wrapper at most. Null for none.
 const char* wrapping_module(const config::Settings& settings) {
   if (settings.check.enabled) return "check";
+  if (settings.record.is_enabled()) return "record";
   if (settings.check.keeps_traces()) return "check";
   return nullptr;
 }

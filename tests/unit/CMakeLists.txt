@@ -9,3 +9,4 @@ gtest_discover_tests(heddle_unit_tests TEST_PREFIX unit. DISCOVERY_MODE PRE_TEST
 
 target_compile_definitions(heddle_unit_tests PRIVATE HEDDLE_DOCS_DIR="${PROJECT_SOURCE_DIR}/docs"
   HEDDLE_HWLOC_MODULE="$<$<TARGET_EXISTS:heddle_hwloc>:${HEDDLE_MODULE_DIR}/hwloc.so>")
+target_link_libraries(heddle_unit_tests PRIVATE heddle_recording)

@@ -12,9 +12,12 @@ add_executable(heddle
   main.cpp
   profile.cpp
   program.cpp
+  record.cpp
   run.cpp
   subcommands.cpp
   supervise.cpp
+  ../../src/record/file/path.cpp
+  ../../src/record/selection.cpp
   ../audit/elf_object.cpp)
 set_target_properties(heddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${HEDDLE_BIN_DIR}")
 target_include_directories(heddle PRIVATE "${PROJECT_SOURCE_DIR}/tools")

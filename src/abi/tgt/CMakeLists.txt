@@ -8,4 +8,5 @@ target_sources(heddle_runtime PRIVATE
   interop.cpp
   memory_routines.cpp
   registration.cpp
+  replay.cpp
   strided_update.cpp)

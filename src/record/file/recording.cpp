@@ -1,0 +1,261 @@
+#include "record/file/recording.hpp"
+
+#include <cstring>
+
+#include "base/text.hpp"
+#include "record/difference.hpp"
+#include "record/problem.hpp"
+
+namespace heddle::record {
+namespace {
+
+/// Enough for the memory before and after a launch, where a variable lies across two chunks, and for the globals.
+constexpr std::size_t kRecentContents = 8;
+
+void expect(bool condition, const char* otherwise) {
+  if (!condition) throw Damage(otherwise);
+}
+
+}  // namespace
+
+template <typename Function>
+auto Recording::naming_file(Function&& function) -> decltype(function()) {
+  try {
+    return function();
+  } catch (const Damage& damage) {
+    throw Problem(format("'%s' is damaged: %s", path_.c_str(), damage.what()));
+  }
+}
+
+template <typename Row>
+Row Recording::row_with_id(Id id) {
+  std::optional<Row> row = database_.find<Row>("WHERE id = ?", {id});
+  if (!row || row->id != id) throw Damage(format("a row of the table '%s' is missing", Row::kTable));
+  return std::move(*row);
+}
+
+Recording::Recording(std::string path)
+    : path_(std::move(path)),
+      database_(naming_file([&] { return Database::open(path_); })),
+      header_(naming_file([&] { return row_with_id<HeaderRow>(1); })),
+      expand_runs_(2 * kChunkBytes),
+      expand_values_(kChunkBytes) {
+  naming_file([&] {
+    expect(database_.number("SELECT count(*) FROM launch", {}) == header_.launches &&
+               database_.number("SELECT count(*) FROM result", {}) == header_.results,
+           "launches are missing");
+  });
+}
+
+Launch Recording::complete(const LaunchRow& row) {
+  expect(row.number != 0 && row.number < kHighestAddress && row.device <= INT32_MAX &&
+             std::max({row.teams, row.threads, row.shared_bytes}) <= UINT32_MAX,
+         "a launch has impossible sizes");
+  if (!kernels_.contains(row.kernel)) kernels_[row.kernel] = row_with_id<KernelRow>(row.kernel);
+  Launch launch{row, kernels_[row.kernel], database_.find<ResultRow>("WHERE launch = ?", {row.number})};
+  // Only the last launch can have been cut off.
+  expect(launch.result || (header_.results + 1 == header_.launches &&
+                           database_.number("SELECT max(number) FROM launch", {}) == row.number),
+         "the result of a launch is missing");
+  return launch;
+}
+
+std::vector<Launch> Recording::launches() {
+  return naming_file([&] {
+    std::vector<Launch> all;
+    database_.select<LaunchRow>("ORDER BY number", {}, [&](const LaunchRow& row, std::uint64_t) {
+      expect(all.empty() || all.back().number < row.number, "its launches are out of order");
+      all.push_back(complete(row));
+    });
+    expect(all.size() == header_.launches, "launches are missing");
+    return all;
+  });
+}
+
+std::optional<Launch> Recording::find_launch(std::uint64_t number) {
+  return naming_file([&]() -> std::optional<Launch> {
+    if (const auto row = database_.find<LaunchRow>("WHERE number = ?", {number})) return complete(*row);
+    // Damage can hide a row from a search. It cannot pass this.
+    for (const Launch& launch : launches()) expect(launch.number != number, "a launch cannot be found by its number");
+    return std::nullopt;
+  });
+}
+
+std::vector<Argument> Recording::arguments_of(const Launch& launch) {
+  return naming_file([&] {
+    std::vector<Argument> all;
+    database_.select<Argument>(
+        "WHERE launch = ? ORDER BY position", {launch.number}, [&](const Argument& argument, std::uint64_t) {
+          expect(argument.launch == launch.number && argument.position == all.size(), "an argument is missing");
+          all.push_back(argument);
+        });
+    expect(all.size() == launch.arguments, "an argument is missing");
+    return all;
+  });
+}
+
+void Recording::load_regions() {
+  std::vector<Lifetime> all;
+  database_.select<Region>("ORDER BY id", {}, [&](const Region& region, std::uint64_t) {
+    expect(region.id == all.size() + 1, "a variable is missing");
+    expect(region.kind <= RegionKind::kImage && region.address < kHighestAddress && region.size <= kMostRegionBytes,
+           "a variable has an impossible address or size");
+    all.push_back({region});
+  });
+  database_.select<RegionEndRow>("", {}, [&](const RegionEndRow& end, std::uint64_t) {
+    expect(end.region - 1 < all.size(), "a variable is missing");
+    all[end.region - 1].end = end.launch;
+  });
+  regions_ = std::move(all);
+}
+
+/// Going through the launches in order then costs only as much as comes and goes.
+void Recording::sweep_to(std::uint64_t launch) {
+  if (launch < std::exchange(swept_launch_, launch)) {
+    begun_.clear();
+    swept_regions_ = 0;
+  }
+  while (swept_regions_ < regions_.size() && regions_[swept_regions_].region.first_launch <= launch) {
+    begun_.push_back(&regions_[swept_regions_++]);
+  }
+  std::erase_if(begun_, [&](const Lifetime* each) { return each->end <= launch; });
+}
+
+std::vector<const Region*> Recording::regions_of(const Launch& launch) {
+  return naming_file([&] {
+    if (regions_.empty()) load_regions();
+    const auto is_live = [&](const Lifetime& each) {
+      return each.end > launch.number && each.region.first_launch <= launch.number &&
+             each.region.device == launch.device;
+    };
+    const auto is_live_image = [&](Id id) {
+      return id - 1 < regions_.size() && is_live(regions_[id - 1]) &&
+             regions_[id - 1].region.kind == RegionKind::kImage;
+    };
+    std::vector<const Region*> live;
+    sweep_to(launch.number);
+    for (const Lifetime* each : begun_) {
+      if (!is_live(*each)) continue;
+      expect(each->region.kind != RegionKind::kGlobal || is_live_image(each->region.image), "an image is missing");
+      live.push_back(&each->region);
+    }
+    expect(live.size() == launch.regions, "a variable is missing");
+    expect(is_live_image(launch.entry.image), "an image is missing");
+    return live;
+  });
+}
+
+std::vector<const Region*> Recording::images_of(const Launch& launch) {
+  std::vector<const Region*> images = regions_of(launch);
+  std::erase_if(images, [](const Region* region) { return region->kind != RegionKind::kImage; });
+  return images;
+}
+
+const Region& Recording::image_of(const Launch& launch) {
+  regions_of(launch);  // Checks that it is there.
+  return region(launch.entry.image);
+}
+
+const Code& Recording::code(Id id) {
+  naming_file([&] {
+    if (codes_.contains(id)) return;
+    database_.select<CodeRow>("WHERE id = ?", {id}, [&](const CodeRow& row, std::uint64_t) {
+      Decompressor expand(kMostCodeBytes);
+      const ByteView bytes = expand(row.bytes);
+      codes_[row.id] = {{bytes.begin(), bytes.end()}, row.triple, row.architecture};
+    });
+    expect(codes_.contains(id), "the code of an image is missing");
+  });
+  return codes_[id];
+}
+
+const Type* Recording::type(Id id) {
+  if (id == 0) return nullptr;
+  naming_file([&] {
+    if (types_.contains(id)) return;
+    const auto row = row_with_id<TypeRow>(id);
+    types_.emplace(id, Type::parse(row.name, row.size, row.layout));
+  });
+  return &types_[id];
+}
+
+Snapshot Recording::after(const Launch& launch) {
+  return snapshot(launch.device, step_after(launch.number), launch.result.value().memory);
+}
+
+/// Two searches for each chunk, however many versions it has.
+Snapshot Recording::snapshot(std::uint64_t device, std::uint64_t step, std::uint64_t expected_checksums) {
+  return naming_file([&] {
+    Snapshot pieces;
+    std::uint64_t checksums = 0;
+    std::uint64_t lowest = 0;
+    while (const auto address = database_.number("SELECT min(address) FROM version WHERE device = ? AND address >= ?",
+                                                 {device, lowest})) {
+      expect(*address >= lowest && *address < kHighestAddress, "its memory is out of order");
+      database_.select<VersionRow>("WHERE device = ? AND address = ? AND step <= ? ORDER BY step DESC LIMIT 1",
+                                   {device, *address, step}, [&](const VersionRow& version, std::uint64_t checksum) {
+                                     pieces[version.address] = version.piece;
+                                     checksums += checksum;
+                                   });
+      lowest = *address + 1;
+    }
+    expect(checksums == expected_checksums, "some memory is missing");
+    return pieces;
+  });
+}
+
+const Bytes& Recording::content_of(Id piece) {
+  const auto find_recent = [&](Id id) { return std::ranges::find(recent_, id, &Content::piece); };
+  if (const auto known = find_recent(piece); known != recent_.end()) return known->bytes;
+
+  std::vector<Id> chain;
+  Id base = piece;
+  while (base != 0 && find_recent(base) == recent_.end()) {
+    chain.push_back(base);
+    base = database_.number("SELECT base FROM piece WHERE id = ?", {base}).value_or(base);
+    expect(base < chain.back(), "some memory is missing");
+  }
+
+  Bytes bytes;
+  const auto start = find_recent(base);
+  if (recent_.size() == kRecentContents && start != recent_.begin()) bytes = std::move(recent_.front().bytes);
+  bytes.clear();
+  if (base != 0) bytes = start->bytes;
+  if (recent_.size() == kRecentContents) recent_.pop_front();
+
+  for (auto next = chain.rbegin(); next != chain.rend(); ++next) {
+    database_.select<PieceRow>("WHERE id = ?", {*next}, [&](const PieceRow& row, std::uint64_t) {
+      expect(row.base == base, "some memory is missing");
+      apply_difference({expand_runs_(row.runs), expand_values_(row.bytes)}, bytes);
+      base = row.id;
+    });
+    expect(base == *next, "some memory is missing");
+  }
+  return recent_.emplace_back(Content{piece, std::move(bytes)}).bytes;
+}
+
+void Recording::read(const Snapshot& snapshot, std::uint64_t address, std::span<std::byte> bytes) {
+  for_each_chunk_part(Range::of(address, bytes.size()), [&](Range part) {
+    const std::span<std::byte> wanted = bytes.subspan(part.begin - address, part.size());
+    const auto version = snapshot.find(chunk_of(part.begin));
+    ByteView stored;
+    if (version != snapshot.end()) stored = naming_file([&] { return ByteView(content_of(version->second)); });
+    stored = stored.subspan(std::min<std::size_t>(part.begin % kChunkBytes, stored.size()));
+    const std::size_t size = std::min(stored.size(), wanted.size());
+    std::copy_n(stored.data(), size, wanted.data());
+    std::memset(wanted.data() + size, 0, wanted.size() - size);
+  });
+}
+
+void Recording::verify_checksums(FunctionRef<void(std::uint64_t)> report) {
+  naming_file([&] {
+    std::uint64_t bytes = 0;
+    for_each_table([&]<typename Row>(const Row&) {
+      database_.select<Row>("", {}, [&]([[maybe_unused]] const Row& row, std::uint64_t) {
+        if constexpr (std::is_same_v<Row, PieceRow>) report(bytes += row.runs.size() + row.bytes.size());
+      });
+    });
+  });
+}
+
+}  // namespace heddle::record

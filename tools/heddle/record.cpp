@@ -1,0 +1,157 @@
+// heddle record, and the subcommands that read what it wrote. Their work is in tools/recordings.
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "heddle/installation.hpp"
+#include "heddle/program.hpp"
+#include "heddle/subcommand.hpp"
+#include "heddle/supervise.hpp"
+#include "record/file/path.hpp"
+#include "record/problem.hpp"
+#include "record/selection.hpp"
+
+namespace heddle::command {
+namespace {
+
+constexpr const char* kOutput = "-o,--output";
+
+[[noreturn]] void hand_over(const std::string& subcommand, const Invocation& invocation) {
+  std::vector<std::string> words{in_lib_directory("heddle/recordings"), subcommand};
+  for (const auto& [names, value] : invocation.options) {
+    words.push_back(names.substr(names.find(',') + 1) + "=" + value);
+  }
+  words.emplace_back("--");
+  words.insert(words.end(), invocation.operands.begin(), invocation.operands.end());
+  execute(words.front(), words);
+}
+
+/// A program that crashed could not say what it left.
+void conclude(const std::string& path) {
+  if (access(path.c_str(), F_OK) != 0) {
+    fmt::print(stderr,
+               "heddle: note: nothing was recorded, as the program used no device\n"
+               "  hint: 'heddle cc --offload=cpu' or '--offload=gpu' builds device code\n");
+    return;
+  }
+  const pid_t child = fork();
+  if (child == 0) hand_over("conclude", {.operands = {path}});
+  if (child > 0) waitpid(child, nullptr, 0);
+}
+
+int record_program(const Invocation& invocation) {
+  const auto option = [&](const char* name) {
+    return invocation.options.contains(name) ? invocation.options.at(name) : "";
+  };
+  if (option(kOutput).empty())
+    throw Failure(kBadUsage, "record needs a name for its file\n  hint: give it with -o FILE");
+  // The program may change its folder before it uses a device.
+  const std::string path = std::filesystem::absolute(option(kOutput));
+  const record::Selection checked(option("--launch"), option("--kernel"));
+  record::require(record::check_may_write(option(kOutput), !option("--force").empty()));
+  // A mistyped program must not cost the user an earlier recording.
+  require_servable(find_program(invocation.operands.front()));
+  record::remove_recording(path);
+  setenv("HEDDLE_RECORD", path.c_str(), 1);
+
+  const int status = run_on_heddle(invocation.operands);
+  if (path.find("%p") == std::string::npos) conclude(option(kOutput));
+  end_like(status);
+}
+
+Option launch_option(const char* value, const char* help) { return {.name = "--launch", .value = value, .help = help}; }
+Option json_option() { return {.name = "--json", .help = "Print JSON"}; }
+Option force_option() { return {.name = "--force", .help = "Replace the output file if it exists"}; }
+
+Option types_option() {
+  return {.name = "--as", .value = "TYPES", .help = "Read variables as this type: double, or flux=float,cells=int"};
+}
+
+std::vector<Option> with_comparison_options(std::vector<Option> options) {
+  options.insert(options.end(),
+                 {{.name = "--rtol", .value = "X", .help = "Let floating-point values differ by this fraction"},
+                  {.name = "--atol", .value = "X", .help = "And by this amount besides"},
+                  types_option(),
+                  json_option()});
+  return options;
+}
+
+}  // namespace
+
+Subcommand record_subcommand() {
+  return {.name = "record",
+          .summary = "Run a program, and keep each kernel launch with its input and what it changed",
+          .options = {{.name = kOutput, .value = "FILE", .help = "The recording; %p stands for the process's number"},
+                      {.name = "--kernel",
+                       .value = "REGEX",
+                       .help = "Keep only kernels whose name or source line matches",
+                       .variable = "HEDDLE_RECORD_KERNEL"},
+                      {.name = "--launch",
+                       .value = "RANGE",
+                       .help = "Keep only these launches, such as 57, 10-20 or 1,90-",
+                       .variable = "HEDDLE_RECORD_LAUNCH"},
+                      {.name = "--device",
+                       .value = "DEVICE",
+                       .help = "Where target regions run",
+                       .variable = "HEDDLE_DEVICE",
+                       .choices = {"cpu", "emu", "cuda"}},
+                      force_option()},
+          .operands = Operands::kProgram,
+          .run = record_program};
+}
+
+Subcommand inspect_subcommand() {
+  return {.name = "inspect",
+          .summary = "List a recording's launches, or show one",
+          .options = {launch_option("N", "Show this launch's arguments and variables"), types_option(), json_option()},
+          .operands = Operands::kFiles,
+          .run = [](const Invocation& given) -> int { hand_over("inspect", given); }};
+}
+
+Subcommand replay_subcommand() {
+  return {
+      .name = "replay",
+      .summary = "Run recorded launches again, without the program. This executes code from the file",
+      .options = with_comparison_options(
+          {launch_option("RANGE", "Only these launches, such as 57 or 10-20"),
+           {.name = "--verify", .help = "Compare the output with the recorded one"},
+           {.name = "--teams", .value = "LIST", .help = "Numbers of teams to try, such as 1,8,64"},
+           {.name = "--threads", .value = "LIST", .help = "Thread limits to try"},
+           {.name = "--repeat", .value = "N", .help = "Time this many runs, each from the recorded input"},
+           {.name = "--device", .value = "DEVICE", .help = "Where to run", .choices = {"cpu", "emu", "cuda"}},
+           {.name = "--check", .help = "Look for memory errors, as 'heddle check' does"},
+           {.name = "--debug", .help = "Start gdb at the kernel"},
+           {.name = "--image-from",
+            .value = "PROGRAM",
+            .help = "Take the kernels from this rebuilt program or library"},
+           {.name = "--save-output", .value = "FILE", .help = "Write the launch, with its new output, as a recording"},
+           force_option()}),
+      .operands = Operands::kFiles,
+      .run = [](const Invocation& given) -> int { hand_over("replay", given); }};
+}
+
+Subcommand diff_subcommand() {
+  return {
+      .name = "diff",
+      .summary = "Show what a recorded launch changed, or where two recordings part",
+      .options = with_comparison_options(
+          {launch_option("RANGE", "The launch, or for two recordings those to compare"),
+           {.name = "--raw", .help = "Print each run of bytes that differ: offset, length, both values, variable"}}),
+      .operands = Operands::kFiles,
+      .run = [](const Invocation& given) -> int { hand_over("diff", given); }};
+}
+
+Subcommand extract_subcommand() {
+  return {.name = "extract",
+          .summary = "Copy one launch of a recording into a small file of its own",
+          .options = {launch_option("N", "The launch"),
+                      {.name = kOutput, .value = "FILE", .help = "The new recording"},
+                      force_option()},
+          .operands = Operands::kFiles,
+          .run = [](const Invocation& given) -> int { hand_over("extract", given); }};
+}
+
+}  // namespace heddle::command

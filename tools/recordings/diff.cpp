@@ -1,0 +1,240 @@
+#include <fmt/core.h>
+
+#include "record/kernel_name.hpp"
+#include "record/problem.hpp"
+#include "record/progress.hpp"
+#include "recordings/relocation.hpp"
+#include "recordings/reports.hpp"
+#include "recordings/stored_memory.hpp"
+
+namespace heddle::recordings {
+namespace {
+
+using Stage = Parting::Stage;
+
+int show_changes(const Request& request, Recording& recording) {
+  Changes changes{request.launch(recording)};
+  if (!changes.launch.has_output()) {
+    throw Problem(fmt::format("launch {} did not finish, so the recording has only its input", changes.launch.number));
+  }
+  const MemoryPair memory = memory_around(recording, changes.launch);
+  const Leniency leniency = Leniency::from(request);
+  Comparer comparer;
+  bool has_changed = false;
+  for (const Variable& variable : by_address(variables_of(recording, changes.launch, TypeChoices(request)))) {
+    if (request.has("--raw")) {
+      has_changed |= comparer.print_runs(variable, memory);
+    } else if (std::optional<Mismatch> mismatch = comparer.compare(variable, memory, leniency)) {
+      changes.variables.push_back(std::move(*mismatch));
+      has_changed = true;
+    }
+  }
+  if (!request.has("--raw")) print(request, changes);
+  return has_changed ? kFoundDifference : 0;
+}
+
+/// The variables of a launch in one run, each with its twin in another.
+struct Twins {
+  std::vector<std::pair<Variable, const Region*>> pairs;  ///< By the left one's address.
+  std::optional<std::string> left_only;
+  std::optional<std::string> right_only;
+};
+
+/// In order of age, by name and size, and then by size alone, because only one build may have had -g.
+Twins find_twins(std::vector<Variable> left, std::vector<Variable> right) {
+  Twins twins;
+  for (const bool by_name : {true, false}) {
+    const auto key_of = [&](const Variable& variable) {
+      const bool is_global = variable.region->kind == RegionKind::kGlobal;
+      return std::tuple(is_global, variable.region->size, by_name || is_global ? variable.region->name : "");
+    };
+    std::multimap<std::tuple<bool, std::uint64_t, std::string>, Variable*> waiting;
+    for (Variable& variable : right) waiting.emplace(key_of(variable), &variable);
+    std::erase_if(left, [&](const Variable& variable) {
+      const auto [twin, end] = waiting.equal_range(key_of(variable));
+      if (twin == end) return false;
+      twins.pairs.emplace_back(variable, std::exchange(twin->second->region, nullptr));
+      waiting.erase(twin);
+      return true;
+    });
+    std::erase_if(right, [](const Variable& variable) { return variable.region == nullptr; });
+  }
+  // Which globals an image has depends on the optimiser.
+  const auto first_block = [](const std::vector<Variable>& variables) -> std::optional<std::string> {
+    for (const Variable& variable : variables) {
+      if (variable.region->kind == RegionKind::kGlobal) continue;
+      return fmt::format("'{}' ({} bytes)", variable.name, variable.region->size);
+    }
+    return std::nullopt;
+  };
+  twins.left_only = first_block(left);
+  twins.right_only = first_block(right);
+  std::ranges::sort(twins.pairs, {}, [](const auto& pair) { return pair.first.region->address; });
+  return twins;
+}
+
+std::string function_of(const Launch& launch) {
+  const std::optional<KernelName> name = KernelName::parse(launch.entry.name);
+  return name ? name->function : launch.entry.name;
+}
+
+/// Follows two runs, launch by launch.
+class RunComparer {
+ public:
+  RunComparer(const Request& request, Recording& left, Recording& right)
+      : left_(left),
+        right_(right),
+        choices_(request),
+        leniency_(Leniency::from(request)),
+        is_raw_(request.has("--raw")) {
+    // Host addresses change from run to run, and a kernel can only carry them.
+    leniency_.is_significant_address = [this](std::uint64_t address) {
+      const auto above = std::ranges::upper_bound(twins_.pairs, address, {},
+                                                  [](const auto& pair) { return pair.first.region->address; });
+      return address == 0 || (above != twins_.pairs.begin() && address <= std::prev(above)->first.region->range().end);
+    };
+  }
+
+  std::optional<Parting> compare(const Launch& left, const Launch& right) {
+    if (function_of(left) != function_of(right)) {
+      return Parting{left, Stage::kKernel,
+                     fmt::format("{} runs {} instead", right_.path(), describe_kernel(right.entry.name))};
+    }
+    twins_ = find_twins(variables_of(left_, left, choices_), variables_of(right_, right, choices_));
+    if (const auto lone = twins_.left_only ? twins_.left_only : twins_.right_only) {
+      return Parting{left, Stage::kInput,
+                     fmt::format("only {} has {}", (twins_.left_only ? left_ : right_).path(), *lone)};
+    }
+    relate_addresses(left, right);
+
+    std::vector<Mismatch> found = compare_memory(left_.before(left), right_.before(right));
+    compare_arguments(left, right, found);
+    if (!found.empty()) return Parting{left, Stage::kInput, "its input differs", std::move(found)};
+    if (left.has_output() != right.has_output()) {
+      return Parting{left, Stage::kOutput,
+                     fmt::format("it finished only in {}", (left.has_output() ? left_ : right_).path())};
+    }
+    if (left.has_output()) found = compare_memory(left_.after(left), right_.after(right));
+    if (found.empty()) return std::nullopt;
+    return Parting{left, Stage::kOutput, "the same input gave different output", std::move(found)};
+  }
+
+ private:
+  void relate_addresses(const Launch& left, const Launch& right) {
+    relocation_ = {};
+    RangeSet whole_images;
+    for (const Region* theirs : right_.images_of(right)) {
+      for (const Region* ours : left_.images_of(left)) {
+        if (ours->size != theirs->size || left_.code(ours->code).bytes != right_.code(theirs->code).bytes) continue;
+        relocation_.add(theirs->range(), ours->address, theirs->address);
+        whole_images.add(theirs->range());
+      }
+    }
+    for (const auto& [variable, twin] : twins_.pairs) {
+      if (!whole_images.contains(twin->address)) relocation_.add(twin->range(), variable.region->address, twin->origin);
+    }
+  }
+
+  /// Without its type, there is no telling which bytes of an argument mean something.
+  void compare_arguments(const Launch& left, const Launch& right, std::vector<Mismatch>& found) {
+    const std::vector<Argument> theirs = right_.arguments_of(right);
+    for (const Argument& argument : left_.arguments_of(left)) {
+      const auto twin = std::ranges::find(theirs, argument.name, &Argument::name);
+      const std::optional<Value> ours = value_of(left_, argument);
+      std::optional<Value> other = twin != theirs.end() ? value_of(right_, *twin) : std::nullopt;
+      if (!ours || !other || ours->encoding != other->encoding || ours->width != other->width) continue;
+      other->bits = relocation_(other->bits);
+      if (ours->bits == other->bits || leniency_.accepts(*ours, *other)) continue;
+      found.push_back(
+          {argument.name, left_.type(argument.type)->name, 1, 1, {{argument.name, 0, ours->text(), other->text()}}});
+    }
+  }
+
+  std::vector<Mismatch> compare_memory(const Snapshot& left, const Snapshot& right) {
+    std::vector<Mismatch> found;
+    std::uint64_t shift = 0;
+    bool was_compared = false;
+    const MemoryPair memory{
+        [&](std::uint64_t address, std::span<std::byte> bytes) { left_.read(left, address, bytes); },
+        [&](std::uint64_t address, std::span<std::byte> bytes) {
+          right_.read(right, address + shift, bytes);
+          relocation_.apply(address + shift, bytes);
+        },
+        [&](Range part) {
+          return was_compared && piece_at(left, part.begin) == piece_at(last_left_, part.begin) &&
+                 piece_at(right, part.begin + shift) == piece_at(last_right_, part.begin + shift) &&
+                 piece_at(right, part.end - 1 + shift) == piece_at(last_right_, part.end - 1 + shift);
+        }};
+    std::map<Id, Id> compared;
+    for (const auto& [variable, twin] : twins_.pairs) {
+      shift = twin->address - variable.region->address;
+      was_compared = last_twins_[variable.region->id] == twin->id;
+      compared[variable.region->id] = twin->id;
+      std::optional<Mismatch> mismatch = comparer_.compare(variable, memory, leniency_);
+      if (mismatch && is_raw_) comparer_.print_runs(variable, memory);
+      if (mismatch) found.push_back(std::move(*mismatch));
+    }
+    last_left_ = left;
+    last_right_ = right;
+    last_twins_ = std::move(compared);
+    return found;
+  }
+
+  Recording& left_;
+  Recording& right_;
+  TypeChoices choices_;
+  Leniency leniency_;
+  bool is_raw_;
+  Comparer comparer_;
+  Twins twins_;
+  Relocation relocation_;  ///< From the right run's addresses to the left's.
+
+  // What was last found equal, so that each step costs only as much as changed.
+  Snapshot last_left_;
+  Snapshot last_right_;
+  std::map<Id, Id> last_twins_;
+};
+
+RunComparison compare_runs(const Request& request, Recording& left, Recording& right) {
+  RunComparison result{left.path(), right.path()};
+  const std::vector<Launch> ours = request.launches(left);
+  const std::vector<Launch> theirs = request.launches(right);
+  RunComparer comparer(request, left, right);
+  Progress progress("comparing", ours.size());
+  for (const Launch& launch : ours) {
+    const auto twin = std::ranges::lower_bound(theirs, launch.number, {}, &Launch::number);
+    if (twin == theirs.end() || twin->number != launch.number) continue;
+    result.parting = comparer.compare(launch, *twin);
+    if (result.parting) return result;
+    progress.reach(++result.equal_launches);
+  }
+  if (result.equal_launches == 0) {
+    throw Problem(fmt::format("'{}' and '{}' have no launch number in common", left.path(), right.path()));
+  }
+  // A launch that is missing from a selection may still have happened.
+  const bool is_left_longer = ours.back().number > theirs.back().number;
+  const Recording& shorter = is_left_longer ? right : left;
+  if (ours.back().number != theirs.back().number && shorter.header().selection.empty()) {
+    const std::vector<Launch>& longer = is_left_longer ? ours : theirs;
+    const std::uint64_t last = std::min(ours.back().number, theirs.back().number);
+    result.parting = {*std::ranges::upper_bound(longer, last, {}, &Launch::number), Stage::kLaunches,
+                      fmt::format("{} ends before it", shorter.path())};
+  }
+  return result;
+}
+
+}  // namespace
+
+int diff(const Request& request) {
+  const std::vector<std::string>& files = request.files(2);
+  if (request.has("--raw") && request.has("--json")) throw Problem("give --raw or --json, not both");
+  Recording left = open_recording(files.front());
+  if (files.size() == 1) return show_changes(request, left);
+
+  Recording right = open_recording(files.back());
+  const RunComparison comparison = compare_runs(request, left, right);
+  if (!request.has("--raw")) print(request, comparison);
+  return comparison.parting ? kFoundDifference : 0;
+}
+
+}  // namespace heddle::recordings
