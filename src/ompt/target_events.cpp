@@ -31,6 +31,7 @@ struct TargetRecord {
   const int host_number = offload::device_count();
   const ompt_id_t own_id = is_construct() ? get_unique_id() : ompt_id_none;
   const std::optional<ompt_state_t> earlier_state = task.state;
+  const void* const earlier_code = task.code;
   ompt_data_t data{};
   /// Without `nowait` the target task is merged. Tools written for LLVM use its data all the same.
   ompt_data_t included_task_data{};
@@ -147,6 +148,7 @@ class Listener final : public events::TargetListener {
     // Release: pairs with the acquire in `get_target_info`.
     task->target.store(new TargetRecord{*task, call}, std::memory_order_release);
     task->state = state_in(call.work);
+    task->code = call.caller.pointer;  // A kernel on the cpu device inherits it.
     set_enter_frame(*task, call.caller.frame);
   }
 
@@ -156,6 +158,7 @@ class Listener final : public events::TargetListener {
     if (target->is_construct()) tell_of_construct(*target, Edge::kEnd);
     set_enter_frame(target->task, nullptr);
     target->task.state = target->earlier_state;
+    target->task.code = target->earlier_code;
     target->task.target.store(nullptr, std::memory_order_relaxed);
     // A signal handler on this thread must not find the record once it is gone.
     std::atomic_signal_fence(std::memory_order_seq_cst);
