@@ -22,6 +22,7 @@ config.substitutions += [
     ("%check-everywhere", f"bash {shlex.quote(os.path.join(support, 'check-everywhere'))} %s %t"),
     ("%heddle", f"timeout 60 {shlex.quote(heddle)}"),
     ("%run", "%heddle run --"),
+    ("%validated", f"bash {shlex.quote(os.path.join(support, 'validated'))}"),
 ]
 config.environment["TEST_HEDDLE"] = heddle
 for name, path in config.compilers.items():

@@ -114,9 +114,9 @@ inline void switch_to(ThreadRecord& thread, TaskRecord* task) {
 }
 
 /// What to give the tool as the return address. If the task's code ended in a jump to the runtime, the true one is
-/// the runtime's own, and the start of that code stands in for it.
+/// the runtime's own, and the start of that code stands in for it. So it does for work that no call asked for.
 inline const void* code_of(CodeAddress caller, const TaskRecord& task) {
-  return os::is_own_code(caller.pointer) ? task.code : caller.pointer;
+  return caller.pointer == nullptr || os::is_own_code(caller.pointer) ? task.code : caller.pointer;
 }
 
 /// Marks that the task's code has called the runtime, or with null that the call is over.

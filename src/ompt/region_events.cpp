@@ -53,6 +53,7 @@ TaskRecord& make_implicit_task(const core::Member& member) {
   }
   task.code = task.standing.region->caller.pointer;
   task.resumes = this_task();
+  if (task.code == nullptr && task.resumes != nullptr) task.code = task.resumes->code;
   task.outer = task.standing.region == &task.own_region ? task.resumes : task.standing.region->encountering;
   if ((task.standing.region->flags & ompt_parallel_invoker_program) != 0 && member.index == 0) {
     begin_at(task, task.standing.region->caller);

@@ -89,9 +89,10 @@ void HostListener::wait(Edge edge, Wait kind, CodeAddress caller) {
   const auto tell = [&](ompt_callbacks_t event) {
     // A taskgroup's region began earlier than its wait.
     if (event == ompt_callback_sync_region && kind == Wait::kTaskgroup) return;
-    call<ompt_callback_sync_region_t>(
-        event, names.region, endpoint_of(edge), region, &task->data,
-        ends_region && caller.pointer != nullptr ? task->standing.region->caller.pointer : code_of(caller, *task));
+    call<ompt_callback_sync_region_t>(event, names.region, endpoint_of(edge), region, &task->data,
+                                      !ends_region                ? code_of(caller, *task)
+                                      : caller.pointer != nullptr ? task->standing.region->caller.pointer
+                                                                  : nullptr);
   };
   if (begins) {
     // GCC makes no call at the end of `single`.

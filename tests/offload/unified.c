@@ -1,4 +1,5 @@
 // RUN: %offload-cc -O1 %s -o %t && %direct %t
+// RUN: %validated %t
 
 #include <omp.h>
 

@@ -29,8 +29,13 @@ Sites& sites() {
   return known;
 }
 
-std::string describe_call(const debug::Place& place) {
+std::string describe_call(debug::Place place) {
   if (place.object.empty()) return "an unknown place";
+  // The byte before a return address is in the call. After a tail call, the runtime gives a function's start instead.
+  debug::with_object(place.object, [&](const debug::Object& object) {
+    const std::optional<debug::Symbol> function = object.symbol_at(place.address);
+    if (!function || function->offset != 0) --place.address;
+  });
   // In the form that addr2line takes.
   const std::string offset =
       format("%s+0x%" PRIx64, std::filesystem::path(place.object).filename().c_str(), place.address);
@@ -53,8 +58,8 @@ const char* name_of(Kind kind) {
 }
 
 const Site& find_site(Kind kind, const void* address) {
-  // This takes the loader's lock, which a thread that waits for ours may hold. The byte before is in the call.
-  const debug::Place call = debug::locate(reinterpret_cast<std::uintptr_t>(address) - 1);
+  // This takes the loader's lock, which a thread that waits for ours may hold.
+  const debug::Place call = debug::locate(reinterpret_cast<std::uintptr_t>(address));
   const std::lock_guard guard(sites().mutex);
   const std::string place = describe_call(call);
   const Site*& site = sites().by_place[{kind, place}];

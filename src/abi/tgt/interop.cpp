@@ -94,9 +94,9 @@ T read_property(const Interop* object, int which, int* code) {
   return found != nullptr ? *found : T{};
 }
 
-void await(std::int32_t count, const DependInfo* dependences) {
-  core::await_dependences(core::Thread::current(),
-                          kmpc::dependences_of({dependences, static_cast<std::size_t>(count)}));
+void await(std::int32_t count, const DependInfo* dependences, CodeAddress caller) {
+  core::await_dependences(core::Thread::current(), kmpc::dependences_of({dependences, static_cast<std::size_t>(count)}),
+                          caller);
 }
 
 }  // namespace
@@ -105,20 +105,21 @@ HEDDLE_EXPORT void __tgt_interop_init(const Location* location, ThreadId, Intero
                                       std::int32_t device, std::int32_t count, const DependInfo* dependences,
                                       std::int32_t /*nowait*/) {
   constexpr std::int32_t kTargetSync = 2;
-  await(count, dependences);
+  await(count, dependences, HEDDLE_CALLER);
   offload::Target* target = abi::target_for(device, location);
   *object = target != nullptr ? new Interop(*target, type == kTargetSync) : nullptr;
 }
 
 HEDDLE_EXPORT void __tgt_interop_use(const Location*, ThreadId, Interop* const* object, std::int32_t /*device*/,
                                      std::int32_t count, const DependInfo* dependences, std::int32_t /*nowait*/) {
-  await(count, dependences);
+  await(count, dependences, HEDDLE_CALLER);
   if (*object != nullptr) (*object)->wait();
 }
 
 HEDDLE_EXPORT void __tgt_interop_destroy(const Location* location, ThreadId id, Interop** object, std::int32_t device,
                                          std::int32_t count, const DependInfo* dependences, std::int32_t nowait) {
-  __tgt_interop_use(location, id, object, device, count, dependences, nowait);
+  await(count, dependences, HEDDLE_CALLER);
+  __tgt_interop_use(location, id, object, device, 0, nullptr, nowait);
   delete std::exchange(*object, nullptr);
 }
 
@@ -127,7 +128,7 @@ HEDDLE_EXPORT void GOMP_interop(int /*device*/, int init_count, Interop** const*
                                 const char* const* /*preferences*/, int /*use_count*/, Interop* const* /*to_use*/,
                                 int destroy_count, Interop** const* to_destroy, unsigned /*flags*/,
                                 void* const* dependences) {
-  core::await_dependences(core::Thread::current(), gomp::dependences_of(dependences));
+  core::await_dependences(core::Thread::current(), gomp::dependences_of(dependences), HEDDLE_CALLER);
   for (Interop** object : std::span(to_init, init_count)) *object = nullptr;
   for (Interop** object : std::span(to_destroy, destroy_count)) delete std::exchange(*object, nullptr);
 }
