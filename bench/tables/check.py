@@ -7,6 +7,8 @@ def built_with(name: str, *flags: str) -> Program:
 
 LIBRARY = "libomp-heddle"
 CHECK = ["{heddle}", "check", "--"]
+# Clang's driver cannot link its sanitizer into a device image, so this takes GCC's library.
+ASAN = ["-Xclang", "-fsanitize=address", "-Xoffload-linker", "-zundefs", "-lasan"]
 
 TABLE = Table(
     name="check",
@@ -18,7 +20,7 @@ TABLE = Table(
             peers=[
                 Runtime("unchecked", LIBRARY),
                 Runtime("exact", LIBRARY, CHECK, program=built_with("check-exact", "--check")),
-                Runtime("asan", LIBRARY, program=built_with("check-asan", "-fsanitize=address")),
+                Runtime("asan", LIBRARY, program=built_with("check-asan", *ASAN)),
                 Runtime(
                     "valgrind",
                     LIBRARY,

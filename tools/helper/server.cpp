@@ -45,7 +45,9 @@ void Server::reply() {
 
 Operation Server::listen() {
   for (;; reply()) {
-    channel_.request.await(requests_, history_, [] { return true; });
+    constexpr std::uint64_t kPatienceNs = 1'000'000;
+    channel_.request.poll(requests_, kPatienceNs);
+    channel_.request.await(requests_, [] { return true; });
     for (const AccessChange& change : std::span(channel_.changes).first(channel_.change_count)) {
       if (arena_.set_open(change.pages, change.is_open)) continue;
       os::write_to_stderr("heddle: error: the device's process has too many mappings (vm.max_map_count)\n");

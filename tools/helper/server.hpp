@@ -31,7 +31,6 @@ class Server {
   device::Device& device_;
   std::mutex speaker_;  ///< A kernel's threads fault independently.
   std::uint32_t requests_ = 0;
-  sync::SpinHistory history_;
   std::vector<std::byte> image_;
 };
 

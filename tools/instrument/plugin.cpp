@@ -77,6 +77,12 @@ class Instrumenter {
     }
     start_ = &*function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
     hoist_fixed_variables();
+    if (is_device_) {
+      builder_.SetInsertPoint(start_);
+      arena_base_ = hook(offsetof(Hooks, base), builder_.getInt64Ty());
+      arena_size_ = hook(offsetof(Hooks, size), builder_.getInt64Ty());
+      arena_states_ = hook(offsetof(Hooks, states), builder_.getPtrTy());
+    }
     for (Instruction* instruction : originals_) visit(*instruction);
   }
 
@@ -206,10 +212,9 @@ class Instrumenter {
   }
 
   void only_if_kernel_must_ask(Value* address, std::uint64_t size, Use use) {
-    llvm::Type* const word = builder_.getInt64Ty();
-    Value* const offset = builder_.CreateSub(address, hook(offsetof(Hooks, base), word));
-    only_if(builder_.CreateICmpULT(offset, hook(offsetof(Hooks, size), word)), true);
-    Value* const states = builder_.CreatePtrAdd(hook(offsetof(Hooks, states), builder_.getPtrTy()), offset);
+    Value* const offset = builder_.CreateSub(address, arena_base_);
+    only_if(builder_.CreateICmpULT(offset, arena_size_), true);
+    Value* const states = builder_.CreatePtrAdd(arena_states_, offset);
     only_if(builder_.CreateNot(all_have(states, size, use == Use::kWrite ? check::kMayWrite : check::kMayRead)), false);
   }
 
@@ -261,6 +266,10 @@ class Instrumenter {
   llvm::IRBuilder<> builder_;
   const bool is_device_;
   Instruction* start_ = nullptr;  ///< The first that is not a variable.
+  // On the device these hooks never change, so they are read once.
+  Value* arena_base_ = nullptr;
+  Value* arena_size_ = nullptr;
+  Value* arena_states_ = nullptr;
   std::vector<Instruction*> originals_;
   llvm::SmallPtrSet<const Value*, 16> escaping_;
 };

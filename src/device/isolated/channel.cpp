@@ -6,6 +6,9 @@
 
 #include <cerrno>
 
+#include "os/clock.hpp"
+#include "os/processor.hpp"
+
 namespace heddle::device::isolated {
 
 // All four accesses to the two words are sequentially consistent, so either the ringer sees the sleeper or the sleeper
@@ -16,10 +19,21 @@ void Doorbell::ring() {
   if (has_sleeper_.load()) syscall(SYS_futex, &rings_, FUTEX_WAKE, 1);
 }
 
-bool Doorbell::await(std::uint32_t& heard, sync::SpinHistory& history, FunctionRef<bool()> goes_on) {
+void Doorbell::poll(std::uint32_t heard, std::uint64_t nanoseconds) const {
+  // Few, as the other side may be waiting for this very processor.
+  constexpr int kPollsBetweenYields = 16;
+  const std::uint64_t deadline = os::now_ns() + nanoseconds;
+  do {
+    for (int count = 0; count < kPollsBetweenYields; ++count) {
+      if (rings_.load() != heard) return;
+      os::relax_processor();
+    }
+    sched_yield();
+  } while (os::now_ns() < deadline);
+}
+
+bool Doorbell::await(std::uint32_t& heard, FunctionRef<bool()> goes_on) {
   constexpr timespec kNap{.tv_nsec = 100'000'000};
-  for (sync::Spinner spinner(history); rings_.load() == heard && spinner.pause();) {
-  }
   if (rings_.load() == heard) {
     const int programs_errno = errno;
     has_sleeper_.store(true);

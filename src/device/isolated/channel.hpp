@@ -10,7 +10,6 @@
 #include "base/function_ref.hpp"
 #include "device/fault.hpp"
 #include "device/isolated/arena.hpp"
-#include "sync/spinner.hpp"
 
 namespace heddle::device::isolated {
 
@@ -23,9 +22,11 @@ enum HelperDescriptor : std::uint8_t { kChannelDescriptor = 3, kArenaDescriptor,
 class alignas(kFalseSharingRange) Doorbell {
  public:
   void ring();
-  /// Waits until it has been rung more than `heard` times, and counts that. False if `goes_on`, which is asked several
+  /// Stays awake until it has been rung more than `heard` times, or for about that long.
+  void poll(std::uint32_t heard, std::uint64_t nanoseconds) const;
+  /// Sleeps until it has been rung more than `heard` times, and counts that. False if `goes_on`, which is asked several
   /// times a second, says no first.
-  bool await(std::uint32_t& heard, sync::SpinHistory& history, FunctionRef<bool()> goes_on);
+  bool await(std::uint32_t& heard, FunctionRef<bool()> goes_on);
 
  private:
   std::atomic<std::uint32_t> rings_{0};

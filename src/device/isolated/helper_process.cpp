@@ -61,7 +61,7 @@ Result<std::unique_ptr<HelperProcess>> HelperProcess::start(const Options& optio
     return spawned.error();
   // With no debugger, the child ends as soon as the helper proper has replied or failed.
   if (!channel.is_under_debugger) helper->has_child(true);
-  if (!channel.reply.await(helper->replies_, helper->history_, [&] { return helper->has_child(false); }))
+  if (!channel.reply.await(helper->replies_, [&] { return helper->has_child(false); }))
     return Error{"the device's process ended before it was ready"};
   helper->is_lost_ = false;
   return helper;
@@ -115,7 +115,10 @@ bool HelperProcess::is_alive() {
 bool HelperProcess::exchange() {
   if (is_lost_) return false;
   channel_.request.ring();
-  is_lost_ = !channel_.reply.await(replies_, history_, [&] { return is_alive(); });
+  // A thread that went on polling would keep a processor from the kernel's own threads.
+  constexpr std::uint64_t kPatienceNs = 20'000;
+  channel_.reply.poll(replies_, kPatienceNs);
+  is_lost_ = !channel_.reply.await(replies_, [&] { return is_alive(); });
   return !is_lost_;
 }
 

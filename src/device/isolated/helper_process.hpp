@@ -47,7 +47,6 @@ class HelperProcess {
   pid_t child_ = 0;
   bool is_lost_ = false;
   std::uint32_t replies_ = 0;
-  sync::SpinHistory history_;
 };
 
 }  // namespace heddle::device::isolated
