@@ -5,7 +5,7 @@ from table import HEDDLE, Contest, Program, Row, Runtime, Table
 
 PROGRAM = Program("profile", "profile.c", ["{clang}", "-O2", "-g", "-fopenmp"])
 UNPROFILED = Runtime("no tool", HEDDLE.library, HEDDLE.launcher)
-GOAL = 1 / 1.05
+GOAL = 0.95
 
 
 def profiled(name: str, *options: str) -> Contest:

@@ -15,8 +15,8 @@ namespace heddle::ompt {
 DeviceTrace& introduce_device(int number);
 
 /// `program` tells apart the images that are on one device at one time.
-void note_loaded(int device, std::uintptr_t program, std::span<const std::byte> image);
-void note_unloaded(int device, std::uintptr_t program);
+void note_loaded(int number, std::uintptr_t program, std::span<const std::byte> image);
+void note_unloaded(int number, std::uintptr_t program);
 
 /// For finalisation: delivers all records, and tells of the end of each image and each device. All go on working.
 void end_all_devices();

@@ -85,8 +85,11 @@ unsigned flags_of(const events::MappedItem& item, TargetWork work) {
 
 ompt_record_ompt_t new_record(ompt_callbacks_t type, ompt_device_time_t time, const TargetRecord& target) {
   const ThreadRecord* thread = this_thread();
-  return {
-      .type = type, .time = time, .thread_id = thread != nullptr ? thread->data.value : 0, .target_id = target.id()};
+  return {.type = type,
+          .time = time,
+          .thread_id = thread != nullptr ? thread->data.value : 0,
+          .target_id = target.id(),
+          .record = {.flush = {}}};
 }
 
 // Each event goes to its EMI callback or, if the tool has none, to the plain one.

@@ -14,7 +14,7 @@
       each(get_record_abstract) each(get_record_native) each(get_record_ompt) each(get_record_type) each(pause_trace) \
           each(set_trace_native) each(set_trace_ompt) each(start_trace) each(stop_trace) each(translate_time)
 #define DECLARE(name) static ompt_##name##_t name;
-#define LOOK_UP(name) EXPECT((name = (ompt_##name##_t)lookup("ompt_" #name)) != NULL);
+#define LOOK_UP(name) EXPECT(((name) = (ompt_##name##_t)lookup("ompt_" #name)) != NULL);
 DEVICE_ENTRY_POINTS(DECLARE)
 DECLARE(set_callback)
 DECLARE(finalize_tool)
@@ -32,9 +32,9 @@ static ompt_id_t latest_target;
 static void* latest_block;
 static int data[100], other[3];
 
-static void note(char letter) {
+static void note(int letter) {
   EXPECT(strlen(story) + 1 < sizeof story);
-  story[strlen(story)] = letter;
+  story[strlen(story)] = (char)letter;
 }
 
 static void expect_story(const char* expected) {
@@ -90,7 +90,7 @@ static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int nu
 static void on_data(ompt_id_t target, ompt_id_t id, ompt_target_data_op_t type, void* source, int source_number,
                     void* destination, int destination_number) {
   EXPECT(target == latest_target && id != 0);
-  const int plain = type % 16;
+  const int plain = (int)type % 16;
   note((char)((type == (ompt_target_data_op_t)plain ? "?atfd" : "?ATFD")[plain]));
   if (plain == ompt_target_data_alloc && source == data) latest_block = destination;
   if (plain == ompt_target_data_transfer_to_device && source == data)
@@ -116,12 +116,14 @@ static void on_submit(ompt_id_t target, ompt_id_t id, unsigned teams) {
 
 static int initialize(ompt_function_lookup_t lookup, int host, ompt_data_t* tool) {
   (void)host, (void)tool;
-  LOOK_UP(set_callback)
-  LOOK_UP(finalize_tool)
-  LOOK_UP(get_num_devices) LOOK_UP(get_target_info) LOOK_UP(get_state)
+  LOOK_UP(set_callback);
+  LOOK_UP(finalize_tool);
+  LOOK_UP(get_num_devices);
+  LOOK_UP(get_target_info);
+  LOOK_UP(get_state);
 #define SET(event, function) \
   EXPECT_EQ(set_callback(ompt_callback_##event, (ompt_callback_t)(function)), ompt_set_always)
-      SET(device_initialize, on_initialize);
+  SET(device_initialize, on_initialize);
   SET(device_finalize, on_finalize);
   SET(device_load, on_load);
   SET(device_unload, on_unload);

@@ -1,31 +1,14 @@
 #include <algorithm>
 #include <cstdlib>
-#include <set>
 
 #include "model.hpp"
 
 namespace validator {
 namespace {
 
-struct Device {
-  ompt_device_t* handle = nullptr;
-  ompt_get_record_ompt_t record = nullptr;
-  ompt_advance_buffer_cursor_t advance = nullptr;
-  ompt_get_device_time_t time = nullptr;
-  ompt_device_time_t start = 0;
-  bool is_finalized = false;
-  std::set<std::uint64_t> modules;
-};
-
-/// Never destroyed: the runtime may finalize after this library's destructors.
-std::map<int, Device>& devices = *new std::map<int, Device>;
-std::multiset<std::pair<int, void*>>& blocks = *new std::multiset<std::pair<int, void*>>;
-std::int64_t lent_buffers = 0;
-std::int64_t awaited_records = 0;
-
 Device& open_device(int number, Where where = __builtin_FUNCTION()) {
-  const auto found = devices.find(number);
-  require(found != devices.end() && !found->second.is_finalized,
+  const auto found = model->devices.find(number);
+  require(found != model->devices.end() && !found->second.is_finalized,
           "a device's events lie between its initialization and its finalization", where);
   return found->second;
 }
@@ -35,7 +18,7 @@ void on_buffer_request(int number, ompt_buffer_t** buffer, std::size_t* size) {
   // Small, so that buffers fill all the time.
   *size = 5 * sizeof(ompt_record_ompt_t);
   *buffer = std::malloc(*size);
-  ++lent_buffers;
+  ++model->lent_buffers;
 }
 
 void on_buffer_complete(int number, ompt_buffer_t* buffer, std::size_t size, ompt_buffer_cursor_t cursor,
@@ -48,18 +31,18 @@ void on_buffer_complete(int number, ompt_buffer_t* buffer, std::size_t size, omp
                                                                                 : record.time;
     require(device.start <= record.time && record.time <= end && end <= device.time(device.handle),
             "a record's times are in order, and on its device's clock");
-    --awaited_records;
+    --model->awaited_records;
   }
   if (is_owned == 0) return;
   std::free(buffer);
-  --lent_buffers;
+  --model->lent_buffers;
 }
 
 void on_device_initialize(int number, const char* type, ompt_device_t* handle, ompt_function_lookup_t lookup,
                           const char*) {
-  require(!devices.contains(number), "a device is initialized once");
+  require(!model->devices.contains(number), "a device is initialized once");
   require(type != nullptr && lookup != nullptr, "a device has a type and entry points");
-  Device& device = devices[number] = {handle};
+  Device& device = model->devices[number] = {handle};
   ompt_set_trace_ompt_t select = nullptr;
   ompt_start_trace_t start = nullptr;
   find_entry_point(lookup, device.record, "ompt_get_record_ompt");
@@ -103,7 +86,7 @@ void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int number, o
     target->value = ++model->last_id;
   }
   pair(endpoint, {ompt_callback_target_emi, kind, target->value});
-  ++awaited_records;
+  ++model->awaited_records;
 }
 
 void check_construct(const ompt_data_t* target, Where where = __builtin_FUNCTION()) {
@@ -125,7 +108,7 @@ void pair_operation(ompt_scope_endpoint_t endpoint, ompt_callbacks_t callback, i
     if (target->value != 0) check_construct(target, where);
     *id = ++model->last_id;
   } else {
-    ++awaited_records;
+    ++model->awaited_records;
   }
   pair(endpoint, {callback, kind, *id}, where);
 }
@@ -139,11 +122,11 @@ void on_data_operation(ompt_scope_endpoint_t endpoint, ompt_data_t*, ompt_data_t
     case ompt_target_data_delete:
     case ompt_target_data_delete_async:
       if (endpoint == ompt_scope_begin)
-        require(!blocks.extract({source_number, source}).empty(), "only what was allocated is deleted");
+        require(!model->blocks.extract({source_number, source}).empty(), "only what was allocated is deleted");
       break;
     case ompt_target_data_alloc:
     case ompt_target_data_alloc_async:
-      if (endpoint == ompt_scope_end) blocks.emplace(destination_number, destination);
+      if (endpoint == ompt_scope_end) model->blocks.emplace(destination_number, destination);
       open_device(destination_number);
       break;
     case ompt_target_data_transfer_from_device:
@@ -177,9 +160,10 @@ void subscribe_to_device_events() {
 }
 
 void check_devices_at_end() {
-  for (const auto& [number, device] : devices) require(device.is_finalized, "all devices end before the finalizer");
-  require(lent_buffers == 0, "all buffers come back before the finalizer");
-  require(awaited_records == 0, "each traced event has one record");
+  for (const auto& [number, device] : model->devices)
+    require(device.is_finalized, "all devices end before the finalizer");
+  require(model->lent_buffers == 0, "all buffers come back before the finalizer");
+  require(model->awaited_records == 0, "each traced event has one record");
 }
 
 }  // namespace validator

@@ -266,7 +266,7 @@ void on_dispatch(ompt_data_t* region, ompt_data_t* data, ompt_dispatch_t kind, o
 
 void on_mutex_acquire(ompt_mutex_t kind, unsigned, unsigned, ompt_wait_id_t id, const void* address) {
   check_address(address, Address::kRequired);
-  thread->requested_mutex = {ompt_callback_mutex_acquire, kind, id};
+  thread->requested_mutex = Scope{ompt_callback_mutex_acquire, kind, id};
 }
 
 bool is_structured(ompt_mutex_t kind) { return kind >= ompt_mutex_critical; }
@@ -274,7 +274,8 @@ bool is_structured(ompt_mutex_t kind) { return kind >= ompt_mutex_critical; }
 void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t id, const void* address) {
   const Scope scope{ompt_callback_mutex_acquire, kind, id};
   check_address(address, Address::kRequired);
-  require(std::exchange(thread->requested_mutex, {}) == scope, "a mutex is acquired right after it was asked for");
+  require(std::exchange(thread->requested_mutex, std::nullopt) == scope,
+          "a mutex is acquired right after it was asked for");
   ++model->held_mutexes[id];
   if (is_structured(kind)) pair(ompt_scope_begin, scope);
 }

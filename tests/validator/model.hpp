@@ -8,6 +8,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <type_traits>
 #include <unordered_map>
 #include <vector>
@@ -57,7 +59,17 @@ struct Thread {
   bool has_ended = false;
   Task* task = nullptr;
   std::vector<Task*> below_implicit;  ///< What was current when each open implicit task began.
-  Scope requested_mutex{};
+  std::optional<Scope> requested_mutex;
+};
+
+struct Device {
+  ompt_device_t* handle = nullptr;
+  ompt_get_record_ompt_t record = nullptr;
+  ompt_advance_buffer_cursor_t advance = nullptr;
+  ompt_get_device_time_t time = nullptr;
+  ompt_device_time_t start = 0;
+  bool is_finalized = false;
+  std::set<std::uint64_t> modules;
 };
 
 struct Inquiry {
@@ -82,6 +94,11 @@ struct Model {
   std::unordered_map<std::uint64_t, std::shared_ptr<Region>> regions;
   std::unordered_map<ompt_wait_id_t, int> held_mutexes;
   std::unordered_map<const void*, bool> is_in_runtime;
+
+  std::map<int, Device> devices;
+  std::multiset<std::pair<int, void*>> blocks;
+  std::int64_t lent_buffers = 0;
+  std::int64_t awaited_records = 0;
 };
 
 extern Model* model;

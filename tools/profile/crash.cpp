@@ -7,7 +7,9 @@
 namespace heddle::profile {
 namespace {
 
-constinit void (*rescue_timeline)(bool is_fatal) = nullptr;
+using Rescue = void (*)(bool is_fatal);
+
+constinit Rescue rescue_timeline = nullptr;
 constinit std::array<struct sigaction, NSIG> earlier_actions{};
 
 void on_signal(int number, siginfo_t* information, void* context) {
