@@ -14,8 +14,8 @@ constexpr std::uint64_t kLastLaunch = UINT64_MAX - 1;
 std::uint64_t parse_end(std::string_view text, std::uint64_t if_empty) {
   if (text.empty()) return if_empty;
   std::uint64_t number = 0;
-  const char* const end = text.data() + text.size();
-  return std::from_chars(text.data(), end, number).ptr == end ? std::min(number, kLastLaunch) : 0;
+  const char* const end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+  return end == text.data() + text.size() ? std::min(number, kLastLaunch) : 0;
 }
 
 std::vector<Range> parse_numbers(const std::string& text) {

@@ -180,7 +180,8 @@ const Type* Recording::type(Id id) {
 }
 
 Snapshot Recording::after(const Launch& launch) {
-  return snapshot(launch.device, step_after(launch.number), launch.result.value().memory);
+  if (!launch.result) throw Problem("the launch has no output");
+  return snapshot(launch.device, step_after(launch.number), launch.result->memory);
 }
 
 /// Two searches for each chunk, however many versions it has.
@@ -223,13 +224,14 @@ const Bytes& Recording::content_of(Id piece) {
   if (base != 0) bytes = start->bytes;
   if (recent_.size() == kRecentContents) recent_.pop_front();
 
-  for (auto next = chain.rbegin(); next != chain.rend(); ++next) {
-    database_.select<PieceRow>("WHERE id = ?", {*next}, [&](const PieceRow& row, std::uint64_t) {
+  std::ranges::reverse(chain);
+  for (const Id next : chain) {
+    database_.select<PieceRow>("WHERE id = ?", {next}, [&](const PieceRow& row, std::uint64_t) {
       expect(row.base == base, "some memory is missing");
       apply_difference({expand_runs_(row.runs), expand_values_(row.bytes)}, bytes);
       base = row.id;
     });
-    expect(base == *next, "some memory is missing");
+    expect(base == next, "some memory is missing");
   }
   return recent_.emplace_back(Content{piece, std::move(bytes)}).bytes;
 }
