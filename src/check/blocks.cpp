@@ -51,8 +51,10 @@ void BlockTable::retire(const Block& block) {
 }
 
 Block* BlockTable::find(std::uintptr_t address) {
-  auto next = live_.upper_bound(address);
-  return next != live_.begin() && (--next)->second.contains(address) ? &next->second : nullptr;
+  const auto next = live_.upper_bound(address);
+  if (next == live_.begin()) return nullptr;
+  Block& block = std::prev(next)->second;
+  return block.contains(address) ? &block : nullptr;
 }
 
 const Block* BlockTable::nearest(std::uintptr_t address) {

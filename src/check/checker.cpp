@@ -71,8 +71,8 @@ Result<Checker*> Checker::create(Session& session, const offload::WrapRequest& r
   // Code that uses AVX has this instruction, vzeroupper.
   checker->has_wide_vectors_ = any_holds(request.images, "\xc5\xf8\x77");
   if (is_exact) {
-    checker->freshness_.emplace(*checker->arena_,
-                                [heap = checker->heap_](std::uintptr_t begin) { heap->release(DeviceAddress{begin}); });
+    checker->freshness_ = std::make_unique<Freshness>(
+        *checker->arena_, [heap = checker->heap_](std::uintptr_t begin) { heap->release(DeviceAddress{begin}); });
   }
   return checker;
 }
@@ -149,7 +149,7 @@ std::optional<Result<DeviceAddress>> Checker::allocate_exactly(const offload::Ma
   const std::size_t size = mapping.range.size();
   const std::size_t of_vectors = has_wide_vectors_ ? kCacheLine : alignof(std::max_align_t);
   alignment = std::min(alignment, std::max(of_vectors, std::size_t{1} << std::countr_zero(size)));
-  const Result<DeviceAddress> address =
+  Result<DeviceAddress> address =
       place({size, alignment, static_cast<std::uintptr_t>(mapping.range.begin) % alignment});
   if (address && freshness_) freshness_->add(static_cast<std::uintptr_t>(*address), size, true);
   return address;

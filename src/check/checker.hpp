@@ -22,7 +22,7 @@ class Checker final : public offload::Wrapper, device::AccessWatcher {
 
   int number() const { return number_; }
   /// Null unless accesses are instrumented.
-  Freshness* freshness() { return freshness_ ? &*freshness_ : nullptr; }
+  Freshness* freshness() { return freshness_.get(); }
   bool owns(std::uintptr_t address) const { return arena_ != nullptr && arena_->contains(DeviceAddress{address}); }
   /// For a stack of a kernel's.
   std::vector<debug::Frame> kernel_frames(std::span<const std::uintptr_t> stack) const;
@@ -90,7 +90,7 @@ class Checker final : public offload::Wrapper, device::AccessWatcher {
   void note_copy_to_device(const Transfer& transfer, DeviceAddress destination, std::uintptr_t host);
 
   bool allows(const AccessWatcher::Access& access) override;
-  void report(const AccessWatcher::Access& access, std::string_view problem, const Origin& origin) override;
+  void report(const AccessWatcher::Access& watched, std::string_view problem, const Origin& origin) override;
   /// Nothing if it is innocent.
   std::optional<Finding> judge(const check::Access& access, Use use);
   Finding judge_foreign(const check::Access& access);
@@ -103,7 +103,7 @@ class Checker final : public offload::Wrapper, device::AccessWatcher {
   // Null outside `check`.
   const device::isolated::Arena* arena_ = nullptr;
   device::isolated::GuardedHeap* heap_ = nullptr;
-  std::optional<Freshness> freshness_;
+  std::unique_ptr<Freshness> freshness_;
   bool shares_host_memory_ = false;
   bool has_wide_vectors_ = false;
 

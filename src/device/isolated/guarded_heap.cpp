@@ -63,15 +63,17 @@ Result<GuardedHeap::Placement> GuardedHeap::allocate(const Request& request) {
   }
   live_.emplace(DeviceAddress{begin}, tenancy);
   live_bytes_ = std::min<std::uint64_t>(memory, live_bytes_ + slot->size);
-  const DeviceAddress lowest = is_guarded ? tenancy.opened->begin : slot->begin;
+  const DeviceAddress lowest = tenancy.opened ? tenancy.opened->begin : slot->begin;
   return Placement{DeviceAddress{begin}, begin - static_cast<std::uintptr_t>(lowest), end - begin - request.size};
 }
 
 void GuardedHeap::close(DeviceAddress address) {
   const std::lock_guard guard(mutex_);
   const auto found = live_.find(address);
-  if (found == live_.end() || !found->second.opened || std::exchange(found->second.is_closed, true)) return;
-  set_open(*found->second.opened, found->second.is_for_host, false);
+  if (found == live_.end()) return;
+  const std::optional<Pages> opened = found->second.opened;
+  if (!opened || std::exchange(found->second.is_closed, true)) return;
+  set_open(*opened, found->second.is_for_host, false);
   --guarded_count_;
 }
 

@@ -79,7 +79,7 @@ static void far_past(int n) {
 static void far_before(int n) {
   double* flux = ones(n);
 #pragma omp target map(flux[0 : n])
-  flux[-4 * n] = 2;  // far_before [all] out-of-bounds: 8,000 bytes before the start of 'flux[0:n]'
+  flux[-4L * n] = 2;  // far_before [all] out-of-bounds: 8,000 bytes before the start of 'flux[0:n]'
 }
 
 static void just_before(int n) {
@@ -179,7 +179,7 @@ static void long_update(int n) {
 static void long_copy(int n) {
   double* flux = on_device(n - 1);
   const int host = omp_get_initial_device();
-  omp_target_memcpy(flux, ones(n), n * 8, 0, 0, 0, host);  // long_copy [all] bad-transfer: 8 bytes past the end
+  omp_target_memcpy(flux, ones(n), n * 8UL, 0, 0, 0, host);  // long_copy [all] bad-transfer: 8 bytes past the end
   omp_target_free(flux, 0);
 }
 

@@ -17,7 +17,9 @@ int main(int count, char** words) {
 #pragma omp parallel for
     for (int i = 0; i < kThreads; ++i) tile[i] = i;
 #pragma omp parallel for
-    for (int i = 0; i < kThreads; ++i) values[team * kThreads + i] = tile[i + shift];  // past [emu] out-of-bounds: tile
+    for (int i = 0; i < kThreads; ++i) {
+      values[team * kThreads + i] = tile[i + shift];  // past [emu] out-of-bounds: past the end of the shared variable
+    }
   }
 #pragma omp target teams distribute parallel for reduction(+ : sum) map(to : values)
   for (int i = 0; i < kThreads * kTeams; ++i) sum += values[i];
