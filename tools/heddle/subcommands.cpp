@@ -20,18 +20,9 @@ Subcommand fc_subcommand();
 
 std::vector<Subcommand> all_subcommands() {
   return {
-      run_subcommand(),
-      cc_subcommand(),
-      cxx_subcommand(),
-      fc_subcommand(),
-      check_subcommand(),
-      record_subcommand(),
-      inspect_subcommand(),
-      replay_subcommand(),
-      diff_subcommand(),
-      extract_subcommand(),
-      profile_subcommand(),
-      info_subcommand(),
+      run_subcommand(),   cc_subcommand(),      cxx_subcommand(),     fc_subcommand(),
+      check_subcommand(), record_subcommand(),  inspect_subcommand(), replay_subcommand(),
+      diff_subcommand(),  extract_subcommand(), profile_subcommand(), info_subcommand(),
   };
 }
 

@@ -32,7 +32,7 @@ def expect_refusal(words):
 
 def count_refusals(what):
     refusals = 0
-    for reader, before in zip(READERS, EXPECTED):
+    for reader, before in zip(READERS, EXPECTED, strict=True):
         status, output, error = read(reader)
         refusals += status == 2
         assert (status == 2 and "victim.heddle" in error) or (status, output) == before, (what, reader, status, error)
