@@ -266,7 +266,15 @@ std::optional<Freshness::Verdict> Freshness::judge_host_read(Pair& pair, std::si
   if ((summary.all & kSentUnset) != 0 && is_filler(host + offset, size)) return Verdict{Kind::kUninitializedRead, 0, 0};
   if (use == Use::kCopy && (summary.all & kMayWrite) == 0) return std::nullopt;
 
-  const auto is_stale = [&](std::size_t byte) { return (states[byte] & kMayWrite) != 0 && host[byte] != device[byte]; };
+  // A kernel that stores a device address attaches a pointer by hand, and the host's own stays right.
+  const auto is_in_address = [&](std::size_t byte) {
+    std::uintptr_t word = 0;
+    std::memcpy(&word, notes_.bytes((pair.noted + byte) / sizeof word * sizeof word), sizeof word);
+    return notes_.covers(word);
+  };
+  const auto is_stale = [&](std::size_t byte) {
+    return (states[byte] & kMayWrite) != 0 && host[byte] != device[byte] && !is_in_address(byte);
+  };
   std::size_t first = offset;
   while (first < offset + size && !is_stale(first)) ++first;
   if (first == offset + size) {

@@ -80,6 +80,17 @@ void carried_and_attached_pointers() {
   }
 }
 
+void pointers_attached_by_hand() {
+  int value = 5;
+  int* volatile holder[1] = {&value};
+#pragma omp target data map(to : holder, value)
+  {
+#pragma omp target map(holder, value)
+    holder[0] = &value;
+    EXPECT(*holder[0] == 5);
+  }
+}
+
 void partial_updates() {
   std::vector<double> storage(kCount, 1);
   double* values = storage.data();
@@ -209,6 +220,7 @@ int main(int count, char** /*words*/) {
   scratch_array();
   padding_and_bit_fields();
   carried_and_attached_pointers();
+  pointers_attached_by_hand();
   partial_updates();
   reused_host_memory();
   written_by_read();
