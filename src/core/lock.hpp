@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 
 #include "base/compiler.hpp"
 #include "core/thread.hpp"
@@ -37,6 +38,9 @@ class Lock {
                           std::uint32_t hint = 0) const {
     events::emit(&events::Listener::exclusion, step, kind, this, hint, caller);
   }
+
+  /// For its holder, when a new era would free it.
+  void hold_on_into(Era era) { std::construct_at(&mutex_)->lock(era); }
 
  private:
   sync::Mutex mutex_;
@@ -77,7 +81,7 @@ namespace detail {
 HEDDLE_INLINE void enter_critical(Thread& thread, Lock& lock, events::Exclusion kind, CodeAddress caller,
                                   std::uint32_t hint = 0) {
   lock.lock(kind, caller, detail::critical_era, hint);
-  ++thread.criticals_held;
+  thread.criticals[thread.criticals_held++ % thread.criticals.size()] = &lock;
 }
 
 HEDDLE_INLINE void leave_critical(Thread& thread, Lock& lock, events::Exclusion kind, CodeAddress caller) {
@@ -85,7 +89,7 @@ HEDDLE_INLINE void leave_critical(Thread& thread, Lock& lock, events::Exclusion 
   lock.unlock(kind, caller);
 }
 
-/// For the child of a fork, which has none of the threads that were in critical sections.
-inline void free_all_criticals() { detail::critical_era = sync::Mutex::after(detail::critical_era); }
+/// For the child of a fork, which has none of the other threads that were in critical sections. `survivor` may be null.
+void free_criticals_of_others(const Thread* survivor);
 
 }  // namespace heddle::core

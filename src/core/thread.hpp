@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -18,6 +19,7 @@
 
 namespace heddle::core {
 
+class Lock;
 class NestLock;
 
 namespace detail {
@@ -89,6 +91,8 @@ class Thread : public events::Subject {
   TeamStack crewed_teams;
   std::int16_t bound_place = -1;
   std::uint32_t criticals_held = 0;
+  /// The critical sections that it is in, if they are no more than fit.
+  std::array<Lock*, 8> criticals{};
   struct HeldLock {
     NestLock* lock;
     const Task* task;

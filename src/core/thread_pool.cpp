@@ -43,7 +43,7 @@ struct Pool {
 };
 
 constinit sync::Once pool_once;
-constinit sync::Once tool_once;
+
 constinit Pool* pool = nullptr;
 constinit std::atomic<std::uint32_t> living_count{0};
 
@@ -107,13 +107,14 @@ void forget_other_threads() {
   config::restore_original_affinity();
   Thread* thread = Thread::current_if_known();
   living_count.store(thread != nullptr ? 1 : 0, std::memory_order_relaxed);
-  if (thread == nullptr || thread->criticals_held == 0) free_all_criticals();
+  free_criticals_of_others(thread);
   if (thread == nullptr) return;
   thread->bound_place = -1;
   thread->crewed_teams = {};
   for (Member* member = thread->member; member != nullptr;) {
+    Member* outer = member->index == 0 ? member->team->resumes : nullptr;
     if (member->team_size() > 1) member->team->abandon(*member);
-    member = member->index == 0 ? member->team->resumes : nullptr;
+    member = outer;
   }
 }
 
@@ -154,7 +155,7 @@ Thread& adopt(events::ThreadKind kind) {
   begin_initial_task(thread, config::settings().initial_controls, {});
   // A tool may call OpenMP routines as it starts, so the task is there first. A listener hears nothing of a thread
   // until that has begun.
-  tool_once.call([] { events::find_tool(); });
+  events::find_tool();
   events::emit(&events::Listener::thread, events::Edge::kBegin, kind);
   events::emit(&events::Listener::implicit_task, events::Edge::kBegin);
   return thread;

@@ -130,8 +130,8 @@ class Listener {
   ~Listener() = default;
 };
 
-/// Looks for a tool, and attaches a listener for it. The layer that knows tools defines this, and the core calls it
-/// once, when the first thread has its initial task and before that thread's first event.
+/// The first call looks for a tool, and attaches a listener for it. The layer that knows tools defines this, and the
+/// core calls it when an initial thread has its task, before that thread's first event.
 void find_tool();
 
 /// Ends the tool's work, if there is one. Defined like `find_tool`.
@@ -139,16 +139,17 @@ void stop_tool();
 
 namespace detail {
 [[gnu::visibility("hidden")]] inline constinit std::atomic<Listener*> listener{nullptr};
-}
+[[gnu::visibility("hidden")]] inline constinit std::atomic<bool> has_had_listener{false};
+}  // namespace detail
 
 /// Only `find_tool` may attach a listener, which must outlive all threads. Null detaches it, at any time.
 inline void attach(Listener* listener) {
+  detail::has_had_listener.store(true, std::memory_order_relaxed);
   detail::listener.store(listener, std::memory_order_release);  // Pairs with the acquire in `emit`.
 }
 
-HEDDLE_INLINE bool attached() {
-  return __builtin_expect(detail::listener.load(std::memory_order_relaxed) != nullptr, 0);
-}
+/// Stays true once the listener has gone. Teammates choose their protocols by it, and must agree throughout a region.
+HEDDLE_INLINE bool attached() { return __builtin_expect(detail::has_had_listener.load(std::memory_order_relaxed), 0); }
 
 template <typename... Parameters>
 HEDDLE_INLINE void emit(void (Listener::*event)(Parameters...), std::type_identity_t<Parameters>... arguments) {

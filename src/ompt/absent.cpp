@@ -4,13 +4,17 @@
 #include "events/events.hpp"
 #include "ompt/tool.hpp"
 #include "os/report.hpp"
+#include "sync/once.hpp"
 
 namespace heddle {
 
 void events::find_tool() {
-  if (config::settings().tools_enabled && !config::settings().tool_libraries.empty()) {
-    os::warn("OMP_TOOL_LIBRARIES is ignored, as this Heddle was built without omp-tools.h");
-  }
+  static constinit sync::Once once;
+  once.call([] {
+    if (config::settings().tools_enabled && !config::settings().tool_libraries.empty()) {
+      os::warn("OMP_TOOL_LIBRARIES is ignored, as this Heddle was built without omp-tools.h");
+    }
+  });
 }
 
 // No tool was started.

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "config/settings.hpp"
+#include "os/module.hpp"
 #include "os/report.hpp"
 
 namespace heddle::ompt {
@@ -72,6 +73,17 @@ ompt_start_tool_result_t* ask_library(const std::string& path, bool was_named, c
 
 }  // namespace
 
+bool may_have_tool() {
+  const config::Settings& settings = config::settings();
+  if (!settings.tool_libraries.empty() || !settings.tool_log.empty()) return true;
+  // The runtime has one of its own, which only passes the question on.
+  const bool found = !os::is_own_code(dlsym(RTLD_DEFAULT, "ompt_start_tool")) ||
+                     dlsym(RTLD_NEXT, "ompt_start_tool") != nullptr || dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
+  // The program's next call of dlerror is not about this search.
+  dlerror();
+  return found;
+}
+
 ompt_start_tool_result_t* discover_tool() {
   const config::Settings& settings = config::settings();
   const Log log(settings.tool_log);
@@ -86,8 +98,7 @@ ompt_start_tool_result_t* discover_tool() {
   }
   // ThreadSanitizer needs Archer to understand OpenMP, and LLVM's runtime loads that unasked.
   if (dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr) return ask_library("libarcher.so", false, log);
-  // The program's next call of dlerror is not about this search.
-  dlerror();
+
   return nullptr;
 }
 

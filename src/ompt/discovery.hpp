@@ -4,6 +4,9 @@
 
 namespace heddle::ompt {
 
+/// False if `discover_tool` is sure to do nothing. It calls no tool.
+bool may_have_tool();
+
 /// Asks the tools in the process, and then those in OMP_TOOL_LIBRARIES, until one wants to run. Null if none does.
 ompt_start_tool_result_t* discover_tool();
 

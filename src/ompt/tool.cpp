@@ -12,11 +12,13 @@
 #include "ompt/host_listener.hpp"
 #include "ompt/target_events.hpp"
 #include "ompt/threads.hpp"
+#include "sync/once.hpp"
 
 namespace heddle::ompt {
 namespace {
 
 constinit HostListener host_listener;
+constinit sync::Once search_once;
 /// Null before the tool has started and once its finalisation has begun.
 constinit std::atomic<ompt_start_tool_result_t*> active_tool{nullptr};
 
@@ -63,5 +65,15 @@ int control_tool(std::uint64_t command, std::uint64_t modifier, void* argument, 
 
 }  // namespace heddle::ompt
 
-void heddle::events::find_tool() { ompt::start_tool(); }
+// Looking takes the loader's lock, which another thread may hold while a plugin's constructor brings it here. So
+// each looks for itself, and they wait for each other only if there may be a tool.
+void heddle::events::find_tool() {
+  if (!ompt::search_once.has_run()) {
+    const bool may_find = ompt::may_have_tool();
+    ompt::search_once.call([may_find] {
+      if (may_find) ompt::start_tool();
+    });
+  }
+}
+
 void heddle::events::stop_tool() { ompt::finalize_tool(); }

@@ -47,6 +47,7 @@ static void* fork_as_stranger(void* unused) {
 // The child goes on through the rest of the region, without the teammates that it would wait for.
 static void leave_region_in_child(int forker) {
   pid_t child = -1;
+  int iterations = 0;
 #pragma omp parallel num_threads(3)
   {
     if (omp_get_thread_num() == forker) {
@@ -57,8 +58,9 @@ static void leave_region_in_child(int forker) {
 #pragma omp for schedule(dynamic) ordered
     for (int number = 0; number < 20; ++number) {
 #pragma omp ordered
-      sched_yield();
+      ++iterations;
     }
+    if (child == 0 && iterations != 20) _exit(1);
   }
   if (child == 0) {
     use_openmp(3);
@@ -78,7 +80,10 @@ int main(void) {
     pthread_create(&stranger, NULL, fork_as_stranger, NULL);
     pthread_join(stranger, NULL);
 #pragma omp parallel num_threads(3)
-    if (omp_get_thread_num() == round % 3) fork_and_use_openmp(1);
+    if (omp_get_thread_num() == round % 3) {
+#pragma omp critical(forking)
+      fork_and_use_openmp(1);
+    }
     leave_region_in_child(round % 2);
   }
   stop = 1;

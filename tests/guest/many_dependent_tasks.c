@@ -17,10 +17,15 @@ static void spawn_chain(long length) {
   }
 }
 
+// An event that no other task waits for is no reason to let the producer go.
 static void behind_a_slow_task(long length) {
+  omp_event_handle_t unrelated;
+#pragma omp task detach(unrelated)
+  usleep(1);
 #pragma omp task depend(out : counter)
   usleep(500000);
   spawn_chain(length);
+  omp_fulfill_event(unrelated);
 }
 
 static void behind_an_event(long length) {

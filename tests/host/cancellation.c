@@ -71,6 +71,9 @@ static void cancel_taskgroup(void) {
 #pragma omp cancel taskgroup
         first = 2;
       }
+      omp_event_handle_t event;
+#pragma omp task depend(in : first) detach(event)
+      omp_fulfill_event(event);
       for (int task = 0; task < 100; ++task) {
 #pragma omp task depend(in : first)
         ++ran;

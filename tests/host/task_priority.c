@@ -8,6 +8,10 @@
 int main(void) {
   EXPECT_EQ(omp_get_max_task_priority(), 5);
   int order = 0;
+#pragma omp task priority(1) shared(order)
+  --order;
+  // Outside any region, nothing else would ever run it.
+  EXPECT_EQ(++order, 0);
 #pragma omp parallel num_threads(1)
   for (int index = 0; index < 6; ++index) {
     const int priority = "270951"[index] - '0';

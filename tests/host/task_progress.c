@@ -73,6 +73,17 @@ static void creators_go_on(int threads) {
   }
 }
 
+static void later_task_waits_for_earlier(void) {
+  atomic_int flag = 0;
+#pragma omp parallel num_threads(1)
+  {
+#pragma omp task
+    flag = 1;
+#pragma omp task
+    await(&flag, 1);
+  }
+}
+
 static long links;
 
 static void extend_chain(long length) {
@@ -98,6 +109,7 @@ static void chain(int threads, int tasks_in_the_way, long length) {
 int main(void) {
   long_tasks_spread(0);
   long_tasks_spread(20000);
+  later_task_waits_for_earlier();
   creators_go_on(1);
   creators_go_on(2);
 

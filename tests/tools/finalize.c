@@ -1,7 +1,9 @@
 // Finalising early ends every thread and task, once. The program goes on with its threads, and the tool hears no more.
 // RUN: %check-everywhere %tool-flags
+// RUN: env INSIDE_REGION=1 %run %t.gcc
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 #include "Inputs/tool.h"
@@ -40,7 +42,23 @@ static void* nest(void* unused) {
   return unused;
 }
 
+// The members of a region must agree on how to share a loop and to end, whenever the tool goes.
+static void finalize_inside_region(void) {
+  atomic_int iterations = 0;
+#pragma omp parallel num_threads(2)
+  {
+    if (omp_get_thread_num() == 0) {
+      while (iterations == 0) sched_yield();
+      ENTRY_POINT(ompt_finalize_tool)();
+    }
+#pragma omp for schedule(dynamic) nowait
+    for (int number = 0; number < 1000; ++number) ++iterations;
+  }
+  EXPECT(iterations == 1000 && finalizations == 1);
+}
+
 int main(void) {
+  if (getenv("INSIDE_REGION") != NULL) return finalize_inside_region(), 0;
   nest(NULL);
   // Workers' tasks end with their region, not when the next one begins.
   EXPECT_EQ(open_tasks, 1);

@@ -82,6 +82,14 @@ events::Work static_work_of(const Location* location) {
   return has_flag(location, Location::kDistribute) ? events::Work::kDistribute : events::Work::kStaticLoop;
 }
 
+// Flang passes a loop with no iterations as one from zero to minus one, even where the type is unsigned.
+template <typename T>
+HEDDLE_INLINE Iterations iterations_of(T lower, T upper, std::make_signed_t<T> step) {
+  Iterations iterations = Iterations::closed(lower, upper, step);
+  iterations.count = static_cast<std::make_unsigned_t<T>>(iterations.count);
+  return iterations;
+}
+
 /// Where the program keeps a static loop's bounds.
 template <typename T>
 struct StaticBounds {
@@ -93,7 +101,8 @@ struct StaticBounds {
   // An empty share comes out as the iteration after the loop and the loop's last.
   HEDDLE_INLINE void store(const Iterations& iterations, const core::StaticShare& share) const {
     if (is_last != nullptr) *is_last = share.has_last;
-    *stride = static_cast<std::make_signed_t<T>>(share.stride * iterations.step);
+    // Flang divides by the stride, also where it has nothing to do.
+    *stride = static_cast<std::make_signed_t<T>>(std::max<std::uint64_t>(share.stride, 1) * iterations.step);
     if (iterations.count == 0) return;
     *lower = iterations.value<T>(share.first.begin);
     *upper = iterations.value<T>(share.first.end - 1);
@@ -119,7 +128,7 @@ template <typename T>
 HEDDLE_INLINE void begin_static(const Location* location, std::int32_t code, StaticBounds<T> bounds,
                                 std::make_signed_t<T> step, std::int64_t chunk, CodeAddress caller) {
   const Thread& thread = Thread::current();
-  const auto iterations = Iterations::closed(*bounds.lower, *bounds.upper, step);
+  const auto iterations = iterations_of(*bounds.lower, *bounds.upper, step);
   const std::int32_t kind = without_modifiers(code);
   const std::uint64_t size = static_chunk(kind, chunk);
   const core::StaticShare share =
@@ -133,7 +142,7 @@ template <typename T>
 void begin_distributed_static(std::int32_t code, StaticBounds<T> bounds, T* team_upper, std::make_signed_t<T> step,
                               std::int64_t chunk, CodeAddress caller) {
   const Thread& thread = Thread::current();
-  const auto all = Iterations::closed(*bounds.lower, *bounds.upper, step);
+  const auto all = iterations_of(*bounds.lower, *bounds.upper, step);
   const core::StaticShare block = share_of_team(thread, all, 0);
   bounds.store(all, block);
   *team_upper = *bounds.upper;
@@ -180,18 +189,18 @@ HEDDLE_INLINE std::int32_t next_dispatch(std::int32_t* is_last, T* lower, T* upp
   }                                                                                                                    \
   HEDDLE_EXPORT void __kmpc_team_static_init_##suffix(const Location*, ThreadId, std::int32_t* is_last, T* lower,      \
                                                       T* upper, Signed* stride, Signed step, Signed chunk) {           \
-    const auto iterations = Iterations::closed(*lower, *upper, step);                                                  \
+    const auto iterations = iterations_of(*lower, *upper, step);                                                       \
     StaticBounds<T>{is_last, lower, upper, stride}.store(                                                              \
         iterations, share_of_team(Thread::current(), iterations, static_chunk(kDistributeChunked, chunk)));            \
   }                                                                                                                    \
   HEDDLE_EXPORT void __kmpc_dispatch_init_##suffix(const Location*, ThreadId, std::int32_t schedule, T lower, T upper, \
                                                    Signed step, Signed chunk) {                                        \
-    begin_dispatch(schedule, Iterations::closed(lower, upper, step), chunk, HEDDLE_CALLER);                            \
+    begin_dispatch(schedule, iterations_of(lower, upper, step), chunk, HEDDLE_CALLER);                                 \
   }                                                                                                                    \
   HEDDLE_EXPORT void __kmpc_dist_dispatch_init_##suffix(const Location*, ThreadId, std::int32_t schedule,              \
                                                         std::int32_t* is_last, T lower, T upper, Signed step,          \
                                                         Signed chunk) {                                                \
-    const auto all = Iterations::closed(lower, upper, step);                                                           \
+    const auto all = iterations_of(lower, upper, step);                                                                \
     const core::StaticShare block = share_of_team(Thread::current(), all, 0);                                          \
     if (is_last != nullptr) *is_last = block.has_last;                                                                 \
     begin_dispatch(schedule, all.part(block.first), chunk, HEDDLE_CALLER);                                             \

@@ -143,12 +143,16 @@ void dismiss_idle_background_threads() {
   background->is_dismissing.store(false, std::memory_order_relaxed);
 }
 
-void run_in_background(Task& task) {
+void finish_tasks_at_exit() {
   background_once.call([] {
     background = new Background;
     hold_across_fork(background->mutex, forget_background_threads);
     std::atexit(drain_at_exit);
   });
+}
+
+void run_in_background(Task& task) {
+  finish_tasks_at_exit();
   {
     const std::lock_guard lock(background->mutex);
     background->queue.push_back(&task);

@@ -8,6 +8,9 @@ namespace heddle::core {
 /// other thread. The process does not exit before such tasks are done.
 void run_in_background(Task& task);
 
+/// From now on, a thread that exits the process first runs the tasks that were released to it outside any region.
+void finish_tasks_at_exit();
+
 /// Ends the background threads that have nothing to do, and waits for that.
 void dismiss_idle_background_threads();
 

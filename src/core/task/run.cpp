@@ -15,6 +15,7 @@ namespace {
 // For a thread that may not be in the task's team.
 void hand_to_team(Task& task) {
   if (task.traits.background) return run_in_background(task);
+  finish_tasks_at_exit();
   Team& team = task.siblings->team();
   team.shared_queue.push(task);
   team.announce_task();
@@ -22,15 +23,21 @@ void hand_to_team(Task& task) {
   team.hungry.wake_all();
 }
 
+// Only for the throttle, which guesses from these whether an event holds things up.
+void count_awaited_event(const Task& task, int change) {
+  Team& team = task.siblings->team();
+  (task.node != nullptr ? team.awaited_events_of_dependent_tasks : team.other_awaited_events)
+      .fetch_add(change, std::memory_order_relaxed);
+}
+
 // False if the task's event is still outstanding, and will complete it.
 HEDDLE_INLINE bool body_completes(Task& task) {
   if (!task.traits.detached) [[likely]]
     return true;
-  std::atomic<std::uint32_t>& awaited_events = task.siblings->team().awaited_events;
-  awaited_events.fetch_add(1, std::memory_order_relaxed);
+  count_awaited_event(task, 1);
   // Pairs with the subtraction in `fulfil_event`, so that whichever is later sees the writes of both.
   if (task.outstanding.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
-  awaited_events.fetch_sub(1, std::memory_order_relaxed);
+  count_awaited_event(task, -1);
   return true;
 }
 
@@ -112,7 +119,7 @@ void fulfil_event(Thread& thread, Task& task) {
   events::emit(&events::Listener::task, events::TaskStep::kFulfilled, task);
   // Pairs with the subtraction in `body_completes`.
   if (task.outstanding.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
-  task.siblings->team().awaited_events.fetch_sub(1, std::memory_order_relaxed);
+  count_awaited_event(task, -1);
   complete_elsewhere(thread, task, [](Task& ready) { hand_to_team(ready); });
 }
 

@@ -62,9 +62,11 @@ HEDDLE_INLINE void leave_task(Thread& thread, Task& task) {
   thread.task = task.beneath;
 }
 
-/// Whether the current task, which has not begun its work, is cancelled.
+/// Whether the current task, which has not begun its work, is cancelled. A detached task runs all the same, as its
+/// code may be what fulfils its event.
 HEDDLE_INLINE bool is_discarded(const Thread& thread) {
-  return __builtin_expect(thread.can_cancel, 0) && is_cancelled(thread, Cancellable::kTaskgroup);
+  return __builtin_expect(thread.can_cancel, 0) && !thread.task->traits.detached &&
+         is_cancelled(thread, Cancellable::kTaskgroup);
 }
 
 /// Calls the current task's code, unless the task is cancelled.

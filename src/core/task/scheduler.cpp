@@ -72,6 +72,11 @@ class Scheduler {
     if (team().shared_queue.size() != 0) [[unlikely]] {
       if (Task* task = take_shared()) return task;
     }
+    // With nobody to steal the oldest, a later task that waits for an earlier one would wait for ever.
+    if (Task* oldest = nullptr; kAnyTask && member_.team_size() == 1) {
+      member_.deque.steal(&oldest, 1, [](const Task&) { return true; });
+      return oldest;
+    }
     return member_.deque.pop(waiting_.floor);
   }
 

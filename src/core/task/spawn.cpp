@@ -47,7 +47,8 @@ bool is_in_task_reduction(const Scope* scope) {
 
 void catch_up(Thread& thread) {
   if (!thread.task->traits.implicit) return;
-  while (thread.member->deque.may_have_items() && run_one_descendant(thread)) {
+  const Member& member = *thread.member;
+  while ((member.deque.may_have_items() || member.team->shared_queue.size() != 0) && run_one_descendant(thread)) {
   }
 }
 

@@ -13,7 +13,7 @@ inline constexpr std::int64_t kSmallestQuota = 8192;
 /// half of them are done.
 ///
 /// But the children may be waiting for something that their parent does only later. So when none makes progress, the
-/// quota doubles: soon if a detached task awaits its event, and otherwise after a time that grows each time.
+/// quota doubles: soon if events may be what holds them up, and otherwise after a time that grows each time.
 void throttle(Thread& thread, Family& family);
 
 }  // namespace heddle::core

@@ -45,7 +45,7 @@ struct Member {
 
   // Only the member's own thread uses these.
   Team* const team;
-  const std::uint32_t index;
+  std::uint32_t index;
   /// The team's `generation` when the member last took its seats and began its counts.
   std::uint32_t generation = 0;
   std::span<const Seat> seats;

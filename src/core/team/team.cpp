@@ -62,6 +62,9 @@ void Team::abandon(Member& survivor) {
   std::construct_at(&reduction_mutex);
   barrier.reset(size());
   survivor.deque.drop_claim();
+  // As a team of one, it does all the work of the constructs that it comes to.
+  survivor.seats = survivor.seats.subspan(survivor.index, 1);
+  survivor.index = 0;
 }
 
 }  // namespace heddle::core

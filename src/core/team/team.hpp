@@ -130,7 +130,8 @@ class Team : public events::Subject {
   /// What `copyprivate` hands round.
   void* broadcast = nullptr;
   /// Detached tasks that have only their event left to wait for.
-  std::atomic<std::uint32_t> awaited_events{0};
+  std::atomic<int> awaited_events_of_dependent_tasks{0};
+  std::atomic<int> other_awaited_events{0};
 
   // Only the primary uses these.
   /// The member that the primary thread goes back to.
