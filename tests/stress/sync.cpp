@@ -51,7 +51,7 @@ void count_together(int rounds, bool locked) {
       if (round % 64 == 0) std::this_thread::yield();
     }
   });
-  EXPECT_EQ(total, kThreads * rounds);
+  if (locked) EXPECT_EQ(total, kThreads * rounds);
 }
 
 template <std::uint32_t kFanIn>
@@ -168,7 +168,10 @@ class Scheduler {
 
 int main(int argc, char** argv) {
   const int scale = argc > 1 ? static_cast<int>(std::strtol(argv[1], nullptr, 10)) : 1;
-  if (scale == 0) count_together(1000, /*locked=*/false);
+  if (scale == 0) {
+    count_together(1000, /*locked=*/false);
+    return 0;
+  }
   // Straight to sleep, and then with a spin so short that the two ways mix.
   for (const int awake_ns : {0, 20'000}) {
     spin_policy.awake_ns = awake_ns;
