@@ -73,12 +73,14 @@ ompt_start_tool_result_t* ask_library(const std::string& path, bool was_named, c
 
 }  // namespace
 
+bool has_thread_sanitizer() { return dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr; }
+
 bool may_have_tool() {
   const config::Settings& settings = config::settings();
   if (!settings.tool_libraries.empty() || !settings.tool_log.empty()) return true;
   // The runtime has one of its own, which only passes the question on.
   const bool found = !os::is_own_code(dlsym(RTLD_DEFAULT, "ompt_start_tool")) ||
-                     dlsym(RTLD_NEXT, "ompt_start_tool") != nullptr || dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
+                     dlsym(RTLD_NEXT, "ompt_start_tool") != nullptr || has_thread_sanitizer();
   // The program's next call of dlerror is not about this search.
   dlerror();
   return found;
@@ -97,7 +99,7 @@ ompt_start_tool_result_t* discover_tool() {
     if (ompt_start_tool_result_t* tool = ask_library(std::string(path), true, log)) return tool;
   }
   // ThreadSanitizer needs Archer to understand OpenMP, and LLVM's runtime loads that unasked.
-  if (dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr) return ask_library("libarcher.so", false, log);
+  if (has_thread_sanitizer()) return ask_library("libarcher.so", false, log);
 
   return nullptr;
 }

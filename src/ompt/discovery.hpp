@@ -4,6 +4,8 @@
 
 namespace heddle::ompt {
 
+bool has_thread_sanitizer();
+
 /// False if `discover_tool` is sure to do nothing. It calls no tool.
 bool may_have_tool();
 

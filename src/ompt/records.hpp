@@ -38,6 +38,14 @@ struct Standing {
 };
 
 struct TaskRecord {
+  /// They come and go with every task, and often on different threads, which `malloc` is slow at.
+  static TaskRecord& make() {
+    sync::Slabs& slabs = core::Thread::current().slabs;
+    return *new (slabs.allocate(sync::Slabs::class_of(sizeof(TaskRecord)))) TaskRecord{&slabs};
+  }
+  void free() { core::Thread::current().slabs.free(this, sync::Slabs::class_of(sizeof(TaskRecord)), *home); }
+
+  sync::Slabs* home;
   ompt_data_t data{};
   ompt_frame_t frame{{}, {}, kRuntimeFrame, kRuntimeFrame};
   int flags = 0;

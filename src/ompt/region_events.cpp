@@ -40,7 +40,7 @@ void begin_at(TaskRecord& task, CodeAddress caller) {
 }
 
 TaskRecord& make_implicit_task(const core::Member& member) {
-  auto& task = *new TaskRecord;
+  TaskRecord& task = TaskRecord::make();
   const core::Region& region = member.team->region;
   const core::ContentionGroup& group = *region.group;
   task.flags = region.level > 0 ? ompt_task_implicit : ompt_task_initial;
@@ -104,7 +104,7 @@ void HostListener::implicit_task(Edge edge) {
     if (thread->has_ended.load(std::memory_order_relaxed)) return;
     end_implicit_task(*task);
     switch_to(*thread, task->resumes);
-    delete task;
+    task->free();
   }
 }
 

@@ -14,7 +14,7 @@ using events::DependenceKind;
 using events::TaskStep;
 
 TaskRecord& record_of(events::Subject& task) {
-  if (task.record == nullptr) task.record = new TaskRecord;
+  if (task.record == nullptr) task.record = &TaskRecord::make();
   return *static_cast<TaskRecord*>(task.record);
 }
 
@@ -109,7 +109,7 @@ void HostListener::task_created(Subject& subject, events::Dependences dependence
 void HostListener::task(TaskStep step, Subject& task) {
   auto* record = static_cast<TaskRecord*>(task.record);
   if (record == nullptr) return;
-  if (step == TaskStep::kFreed) return delete record;
+  if (step == TaskStep::kFreed) return record->free();
   if (step == TaskStep::kFulfilled) return fulfil(*record);
   TaskRecord* current = this_task();
   if (current == nullptr) return;
@@ -141,7 +141,7 @@ void HostListener::dependence_wait(Edge edge, Subject& waiter, events::Dependenc
     task->state.reset();
     schedule(record, ompt_taskwait_complete, nullptr);
     set_enter_frame(*task, nullptr);
-    delete &record;
+    record.free();
   }
 }
 

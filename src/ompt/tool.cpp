@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "core/task/run.hpp"
 #include "events/events.hpp"
 #include "ompt/callbacks.hpp"
 #include "ompt/discovery.hpp"
@@ -28,6 +29,7 @@ void start_tool() {
   ompt_start_tool_result_t* tool = discover_tool();
   if (tool == nullptr) return;
   open_thread_list();
+  core::tasks_need_fresh_memory = has_thread_sanitizer();
   if (tool->initialize(find_entry_point, kInitialDevice, &tool->tool_data) == 0) return close_callbacks();
   active_tool.store(tool, std::memory_order_release);  // Pairs with the exchange in `finalize_tool`.
   events::attach(&host_listener);

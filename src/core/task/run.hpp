@@ -12,14 +12,18 @@
 /// The steps of an explicit task's life that every way of running one shares.
 namespace heddle::core {
 
+/// A race detector takes a reused block for the same variables, unless it has been through `free`. Set, if at all,
+/// before the first task.
+[[gnu::visibility("hidden")]] inline constinit bool tasks_need_fresh_memory = false;
+
 /// For `allocate_task`: a payload that is too large or too strictly aligned for a slab.
 Task& allocate_task_on_heap(std::size_t size, std::size_t alignment);
 
 /// A task with room for a payload, which is aligned to a cache line at least.
 HEDDLE_INLINE Task& allocate_task(Thread& thread, TaskEntry entry, TaskTraits traits, std::size_t size,
                                   std::size_t alignment) {
-  // A race detector takes a reused block for the same variables, unless it has been through `free`.
-  const bool is_small = size <= sync::Slabs::kLargest - sizeof(Task) && alignment <= kCacheLine && !events::attached();
+  const bool is_small =
+      size <= sync::Slabs::kLargest - sizeof(Task) && alignment <= kCacheLine && !tasks_need_fresh_memory;
   Task& task = __builtin_expect(is_small, 1)
                    ? *new (thread.slabs.allocate(sync::Slabs::class_of(sizeof(Task) + size))) Task
                    : allocate_task_on_heap(size, alignment);
