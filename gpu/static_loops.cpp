@@ -126,21 +126,29 @@ struct Body {
     run(begin, end, thread.index, thread.count, max<uint64_t>(chunk, 1));
   }
 
+  /// The length of each team's one block. Flang passes the same for `dist_schedule(static)` as for no clause.
+  [[gnu::always_inline]] static uint64_t team_share(uint64_t iterations, uint32_t threads) {
+    const uint32_t teams = hardware::blocks();
+    // The usual launch has just enough teams for an iteration on each thread, and is spared the division.
+    if (uint64_t{teams} * threads - iterations < threads) return threads;
+    return max<T>(pieces<T>(static_cast<T>(iterations), teams), 1);
+  }
+
   /// Flang starts such a kernel on all threads, but neither guards the body's side effects nor shares its variables.
   [[gnu::always_inline]] void run_on_teams(uint64_t iterations, uint64_t chunk) const {
     if (hardware::thread() != 0) return;
     Context alone = context();
     alone.sequential = Sequential::kLoneThread;
     const ScopedContext scope(alone);
-    run(0, iterations, hardware::block(), hardware::blocks(), max<uint64_t>(chunk, 1));
+    run(0, iterations, hardware::block(), hardware::blocks(), chunk != 0 ? chunk : team_share(iterations, 1));
   }
 
   [[gnu::always_inline]] void run_on_both(uint64_t iterations, uint64_t team_chunk, uint64_t thread_chunk) const {
     const Member team = this_team();
-    const Member thread = this_thread();
     if (team_chunk == 0) {
-      return run(0, iterations, uint64_t{team.index} * thread.count + thread.index, uint64_t{team.count} * thread.count,
-                 max<uint64_t>(thread_chunk, 1));
+      const uint64_t share = team_share(iterations, this_thread().count);
+      const uint64_t first = team.index * share;
+      return run_on_threads(first, min(first + share, iterations), thread_chunk);
     }
     for (uint64_t first = team.index * team_chunk; first < iterations; first += team.count * team_chunk) {
       run_on_threads(first, min(first + team_chunk, iterations), thread_chunk);

@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <string_view>
 
+#include "heddle/installation.hpp"
 #include "heddle/subcommand.hpp"
 #include "os/file.hpp"
 
@@ -113,6 +114,17 @@ void bypass_assembler(std::vector<Words>& jobs) {
   }
 }
 
+/// Follows each job that writes a GPU's bitcode with src/device/bitcode/mend_flang.cpp.
+void mend_kernels(std::vector<Words>& jobs) {
+  for (auto job = jobs.begin(); job != jobs.end(); ++job) {
+    const std::string* triple = value_of(*job, "-triple");
+    const std::string* output = value_of(*job, "-o");
+    if (triple == nullptr || !triple->starts_with("nvptx") || output == nullptr) continue;
+    if (std::ranges::find(*job, "-emit-llvm-bc") == job->end()) continue;
+    job = jobs.insert(job + 1, Words{in_lib_directory("heddle/mend-flang"), *output});
+  }
+}
+
 }  // namespace
 
 int run_flang_keeping_bitcode(const Words& command, const Words& link_options) {
@@ -131,6 +143,7 @@ int run_flang_keeping_bitcode(const Words& command, const Words& link_options) {
 
   fmt::print(stderr, "{}", listing.warnings);
   bypass_assembler(listing.jobs);
+  mend_kernels(listing.jobs);
   const bool is_verbose = std::ranges::find(command, "-v") != command.end();
   for (Words& job : listing.jobs) {
     if (runs(job, "clang-linker-wrapper")) job.insert(job.begin() + 1, link_options.begin(), link_options.end());
