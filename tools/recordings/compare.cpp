@@ -36,7 +36,7 @@ Place locate(const Variable& variable, std::uint64_t address) {
 }
 
 std::string describe(const Variable& variable, const Place& place) {
-  if (!variable.is_typed()) return fmt::format("byte {}", place.element);
+  if (!variable.is_typed()) return fmt::format("byte {}", place.bytes.begin - variable.origin);
   const bool is_array =
       variable.region->range().end - variable.origin > variable.type->size || variable.name.ends_with(']');
   return variable.stem + (is_array ? fmt::format("[{}]", place.element) : "") + place.field->name +

@@ -3,6 +3,7 @@
 #include "record/kernel_name.hpp"
 #include "record/problem.hpp"
 #include "record/progress.hpp"
+#include "recordings/rebuilt_image.hpp"
 #include "recordings/relocation.hpp"
 #include "recordings/reports.hpp"
 #include "recordings/stored_memory.hpp"
@@ -96,7 +97,7 @@ class RunComparer {
   }
 
   std::optional<Parting> compare(const Launch& left, const Launch& right) {
-    if (function_of(left) != function_of(right)) {
+    if (!is_same_kernel(left, right)) {
       return Parting{left, Stage::kKernel,
                      fmt::format("{} runs {} instead", right_.path(), describe_kernel(right.entry.name))};
     }
@@ -116,10 +117,64 @@ class RunComparer {
     }
     if (left.has_output()) found = compare_memory(left_.after(left), right_.after(right));
     if (found.empty()) return std::nullopt;
-    return Parting{left, Stage::kOutput, "the same input gave different output", std::move(found)};
+    if (const std::optional<std::string> argument = find_bent_pointer(left, right)) {
+      return Parting{left, Stage::kInput, *argument + " points elsewhere, so its output differs", std::move(found)};
+    }
+    return Parting{left, Stage::kOutput, explain_output(left, right), std::move(found)};
   }
 
  private:
+  /// A function may have several target regions, and an edit between the runs may have moved them.
+  bool is_same_kernel(const Launch& left, const Launch& right) {
+    if (left.entry.name == right.entry.name) return true;
+    if (function_of(left) != function_of(right)) return false;
+    const auto [known, is_new] = counterparts_.try_emplace({left.kernel, right.entry.image});
+    if (is_new) {
+      known->second = counterpart_of(left.entry.name, left_.code(left_.image_of(left).code).bytes,
+                                     right_.code(right_.image_of(right).code).bytes);
+    }
+    return known->second.value_or(right.entry.name) == right.entry.name;
+  }
+
+  /// By position, as arguments have names only with -g.
+  std::vector<std::pair<Argument, Argument>> pair_arguments(const Launch& left, const Launch& right) {
+    const std::vector<Argument> ours = left_.arguments_of(left);
+    const std::vector<Argument> theirs = right_.arguments_of(right);
+    std::vector<std::pair<Argument, Argument>> pairs;
+    for (std::size_t at = 0; ours.size() == theirs.size() && at < ours.size(); ++at) {
+      const bool are_named = !ours[at].name.empty() && !theirs[at].name.empty();
+      if (!are_named || ours[at].name == theirs[at].name) pairs.emplace_back(ours[at], theirs[at]);
+    }
+    return pairs;
+  }
+
+  /// An argument that points to another variable in one run, or to another place in it.
+  std::optional<std::string> find_bent_pointer(const Launch& left, const Launch& right) {
+    for (const auto& [ours, theirs] : pair_arguments(left, right)) {
+      const auto twins =
+          std::ranges::find(twins_.pairs, ours.region, [](const auto& pair) { return pair.first.region->id; });
+      if (twins == twins_.pairs.end()) continue;
+      const auto& [variable, twin] = *twins;
+      if (ours.value - variable.region->address == theirs.value - twin->address) continue;
+      return ours.name.empty() ? fmt::format("argument {}", ours.position + 1) : fmt::format("'{}'", ours.name);
+    }
+    return std::nullopt;
+  }
+
+  /// "The same input" sends the user to look for a race, so it is said only where nothing else may be the cause.
+  std::string explain_output(const Launch& left, const Launch& right) {
+    if (left.teams != right.teams || left.threads != right.threads) {
+      return "other numbers of teams or threads gave different output";
+    }
+    for (const auto& [ours, theirs] : pair_arguments(left, right)) {
+      const bool was_compared = ours.region != 0 || (value_of(left_, ours) && value_of(right_, theirs));
+      if (was_compared || ours.value == theirs.value) continue;
+      return fmt::format("its output differs, and so may argument {}, of unknown type ({:#x} and {:#x})",
+                         ours.position + 1, ours.value, theirs.value);
+    }
+    return "the same input gave different output";
+  }
+
   void relate_addresses(const Launch& left, const Launch& right) {
     relocation_ = {};
     RangeSet whole_images;
@@ -188,6 +243,8 @@ class RunComparer {
   Comparer comparer_;
   Twins twins_;
   Relocation relocation_;  ///< From the right run's addresses to the left's.
+  /// By the left run's kernel and the right run's image.
+  std::map<std::pair<Id, Id>, std::optional<std::string>> counterparts_;
 
   // What was last found equal, so that each step costs only as much as changed.
   Snapshot last_left_;

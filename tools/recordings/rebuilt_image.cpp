@@ -33,6 +33,18 @@ std::map<std::pair<unsigned long, unsigned long>, std::string> kernels_of(const 
 
 }  // namespace
 
+std::optional<std::string> counterpart_of(const std::string& kernel, ByteView recorded, ByteView other) {
+  const KernelName wanted = KernelName::parse(kernel).value_or(KernelName{});
+  const auto before = kernels_of(wanted.function, recorded);
+  const auto place = before.find({wanted.line, wanted.count});
+  if (place == before.end()) return std::nullopt;
+  // Edits move lines, but seldom change the order of a function's kernels.
+  const auto now = kernels_of(wanted.function, other);
+  const auto found = now.size() == before.size() ? std::next(now.begin(), std::distance(before.begin(), place))
+                                                 : now.find(place->first);
+  return found != now.end() ? std::optional(found->second) : std::nullopt;
+}
+
 RebuiltProgram::RebuiltProgram(std::string path) : path_(std::move(path)) {
   const os::File file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (file.descriptor() < 0) throw Problem(fmt::format("cannot read '{}': {}", path_, std::strerror(errno)));
@@ -50,16 +62,11 @@ RebuiltProgram::RebuiltProgram(std::string path) : path_(std::move(path)) {
 }
 
 RebuiltProgram::Successor RebuiltProgram::find(const std::string& kernel, ByteView recorded) const {
-  const KernelName wanted = KernelName::parse(kernel).value_or(KernelName{});
-  const auto before = kernels_of(wanted.function, recorded);
-  const auto place = before.find({wanted.line, wanted.count});
   for (const device::Image& image : images_) {
-    if (place == before.end() || device::format_of(image.bytes) != device::format_of(recorded)) continue;
-    // Edits move lines, but seldom change the order of a function's kernels.
-    const auto now = kernels_of(wanted.function, image.bytes);
-    const auto successor = now.size() == before.size() ? std::next(now.begin(), std::distance(before.begin(), place))
-                                                       : now.find(place->first);
-    if (successor != now.end()) return {image, successor->second};
+    if (device::format_of(image.bytes) != device::format_of(recorded)) continue;
+    if (std::optional<std::string> successor = counterpart_of(kernel, recorded, image.bytes)) {
+      return {image, std::move(*successor)};
+    }
   }
   throw Problem(
       fmt::format("'{}' has no kernel that matches {}\n  hint: build it for the same device; its function must keep "

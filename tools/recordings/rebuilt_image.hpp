@@ -1,11 +1,15 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "recordings/request.hpp"
 
 namespace heddle::recordings {
+
+/// The symbol that a kernel of `recorded` has in `other`, which may be a build of edited source.
+std::optional<std::string> counterpart_of(const std::string& kernel, ByteView recorded, ByteView other);
 
 /// The device code of a program or library that was built again since the recording.
 class RebuiltProgram {
