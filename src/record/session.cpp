@@ -17,7 +17,10 @@ thread_local bool has_turn = false;
 
 std::string choose_path(const config::RecordSettings& settings) {
   std::string path = settings.file.empty() ? format("%s.%%p.heddle", program_invocation_short_name) : settings.file;
-  for (std::size_t at = 0; (at = path.find("%p")) != std::string::npos;) path.replace(at, 2, std::to_string(getpid()));
+  // The folders exist already, so a "%p" among them is part of a name.
+  for (std::size_t at = path.rfind('/') + 1; (at = path.find("%p", at)) != std::string::npos;) {
+    path.replace(at, 2, std::to_string(getpid()));
+  }
   return path;
 }
 
@@ -72,7 +75,15 @@ void Session::close() {
   });
 }
 
+std::uint64_t Session::count_launch() {
+  if (std::exchange(must_warn_of_fork_, false)) {
+    os::warn("process %d is not recorded, as it was forked from one that had already used a device", getpid());
+  }
+  return ++launch_count_;
+}
+
 void Session::abandon() {
+  must_warn_of_fork_ = true;
   is_recording_ = false;
   std::construct_at(&mutex_);  // Its owner is gone.
 }

@@ -47,7 +47,7 @@ class Session {
   std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
   Labels& labels() { return labels_; }
   std::uint64_t launch_count() const { return launch_count_; }
-  std::uint64_t count_launch() { return ++launch_count_; }
+  std::uint64_t count_launch();
 
   /// If that throws, the recording ends there and the user is told.
   void write(FunctionRef<void(Writer&)> operation);
@@ -65,6 +65,7 @@ class Session {
   std::recursive_mutex mutex_;
   std::optional<Writer> writer_;
   bool is_writing_ = false;
+  bool must_warn_of_fork_ = false;
   Labels labels_;
   std::uint64_t launch_count_ = 0;
 };

@@ -85,7 +85,8 @@ Launch Request::launch(Recording& recording) const {
 Recording open_recording(const std::string& path) {
   Recording recording(path);
   if (recording.header().closed == 0) {
-    os::note("'%s' was cut off by a crash, a kill or a full disk; the launches that it holds are intact", path.c_str());
+    os::note("'%s' is still being written, or was cut off by a crash, a kill or a full disk; its launches are intact",
+             path.c_str());
   }
   return recording;
 }

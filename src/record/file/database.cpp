@@ -13,6 +13,7 @@
 
 #include "base/text.hpp"
 #include "os/file.hpp"
+#include "os/report.hpp"
 #include "record/file/hash.hpp"
 #include "record/file/path.hpp"
 #include "record/problem.hpp"
@@ -99,6 +100,15 @@ void make_printable(std::string& text) {
       text, [](unsigned char letter) { return (letter < ' ' && letter != '\n') || letter == 0x7f; }, '?');
 }
 
+/// A reader holds the file for as long as it runs, which in a pager or a debugger may be for ever.
+int wait_for_readers(void* /*context*/, int earlier_tries) {
+  constexpr int kPauseMs = 10;
+  constexpr int kQuietMs = 1000;
+  if (earlier_tries == kQuietMs / kPauseMs) os::note("the program waits until its recording is no longer being read");
+  sqlite3_sleep(kPauseMs);
+  return 1;
+}
+
 using Resetting = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)>;
 
 }  // namespace
@@ -121,6 +131,7 @@ Database Database::create(const std::string& path) {
     throw Problem(std::strerror(errno));
   }
   Database database(path);
+  sqlite3_busy_handler(database.connection_.get(), wait_for_readers, nullptr);
   // What a process has written survives it, so only a power cut could call for the wait for the disk.
   database.execute(format("PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; BEGIN;"
                           "PRAGMA application_id = %u; PRAGMA user_version = %u",
