@@ -1,6 +1,7 @@
 #include "offload/programs.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <mutex>
 #include <string_view>
 
@@ -68,6 +69,15 @@ void Programs::remove(const Library& library) {
   device_.device.unload(*module.program);
 }
 
+void Programs::forget_other_threads() {
+  lock_.forget_readers();
+  // A load that another thread had begun is taken up by the next use. Mapping a variable again changes nothing.
+  for (Module& module : modules_) {
+    std::construct_at(&module.loading);
+    if (!module.is_ready) std::construct_at(&module.mapped);
+  }
+}
+
 void Programs::stop_awaiting(Module& module) {
   if (module.awaited.empty()) return;
   module.awaited = {};
@@ -115,8 +125,17 @@ void Programs::load_awaited(std::span<const MapItem> items, Site site) {
 
 device::Program Programs::load(Module& module, Site site) {
   const std::lock_guard guard(module.loading);
-  if (module.program) return *module.program;
-  const Library& library = *module.library;
+  if (!module.program) module.program = load_image(*module.library, site);
+  const device::Program program = *module.program;
+  if (module.is_ready) return program;
+  map_globals(module, program, site);
+  const std::lock_guard writer(lock_);
+  module.is_ready = true;
+  stop_awaiting(module);
+  return program;
+}
+
+device::Program Programs::load_image(const Library& library, Site site) {
   const device::Image& image = choose_image(library, site);
   const Result<device::Program> program = device_.device.load(image, device_.number);
   if (!program) {
@@ -124,10 +143,6 @@ device::Program Programs::load(Module& module, Site site) {
               describe(device_).c_str(), program.error().message.c_str(), explain(site, "", nullptr).c_str());
   }
   announce_image(events::Edge::kBegin, device_.number, *program, image.bytes);
-  map_globals(module, *program, site);
-  module.program = *program;
-  const std::lock_guard writer(lock_);
-  stop_awaiting(module);
   return *program;
 }
 

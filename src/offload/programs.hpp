@@ -31,7 +31,7 @@ class Programs {
 
   void add(const Library& library);
   void remove(const Library& library);
-  void forget_other_threads() { lock_.forget_readers(); }
+  void forget_other_threads();
 
   /// The kernel of the target region that the host knows by `address`.
   Kernel kernel(HostAddress address, Site site) {
@@ -56,11 +56,13 @@ class Programs {
     sync::Mutex loading;
     std::optional<device::Program> program;
     std::vector<HostAddress> mapped;
+    bool is_ready = false;  ///< Loaded, and its variables mapped.
   };
 
   Kernel find_kernel(HostAddress address, Site site);
   void load_awaited(std::span<const MapItem> items, Site site);
   device::Program load(Module& module, Site site);
+  device::Program load_image(const Library& library, Site site);
   const device::Image& choose_image(const Library& library, Site site) const;
   void map_globals(Module& module, device::Program program, Site site);
   void stop_awaiting(Module& module);
