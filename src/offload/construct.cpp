@@ -8,6 +8,7 @@
 #include "offload/mapping_errors.hpp"
 #include "offload/observed.hpp"
 #include "offload/wrapper.hpp"
+#include "sync/platform.hpp"
 
 namespace heddle::offload {
 namespace {
@@ -24,6 +25,9 @@ bool is_unreferenced(const Mapping& mapping) {
 
 // Acquire: pairs with the release in `settle`.
 bool is_busy(const Mapping* mapping) { return mapping != nullptr && mapping->busy.load(std::memory_order_acquire); }
+
+// Acquire: pairs with the release in `unpin`.
+bool is_pinned(const Mapping& mapping) { return mapping.pins.load(std::memory_order_acquire) != 0; }
 
 bool concerns_mappings(const MapItem& item) {
   return !item.has(kByValue) && (!item.has(kPrivate) || item.has(kAttach));
@@ -291,6 +295,7 @@ Construct::Outcome Construct::exit(Access access) {
   to_host_.seal();
   for (const Use& use : uses_) {
     if (!is_unreferenced(*use.mapping)) continue;
+    if (is_pinned(*use.mapping)) make_busy(*use.mapping);
     if (use.mapping->busy.load(kRelaxed)) {
       ++ended_count_;
     } else {
@@ -306,10 +311,24 @@ Construct::Outcome Construct::update(Access access) {
     if (item.mapping == nullptr || item.size == 0) continue;
     if (item.has(kTo)) plan_copy(to_device_, *item.mapping, item.range(), item.name);
     if (item.has(kFrom)) plan_copy(to_host_, *item.mapping, item.range(), item.name);
+    // It holds no reference, so another thread may end the mapping during the copy.
+    if (!exclusive_ && item.mapping->owner == Mapping::Owner::kConstructs)
+      pinned_.push_back(item.mapping)->pins.fetch_add(1, kRelaxed);
   }
   to_device_.seal();
   to_host_.seal();
   return Outcome::kDone;
+}
+
+void Construct::await_updates() const {
+  for (const Mapping* mapping : busy_) {
+    while (is_unreferenced(*mapping) && is_pinned(*mapping)) sync::yield_processor();
+  }
+}
+
+void Construct::unpin() {
+  // Release: pairs with the acquire in `is_pinned`.
+  for (Mapping* mapping : pinned_) mapping->pins.fetch_sub(1, std::memory_order_release);
 }
 
 void Construct::erase(Mapping& mapping) {

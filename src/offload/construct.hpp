@@ -42,7 +42,9 @@ class Construct {
   bool has_ended_mappings() const { return ended_count_ != 0; }
   void settle();
 
-  /// Needs no access.
+  /// These need no access. The first comes before the copies, and the others after.
+  void await_updates() const;
+  void unpin();
   void release_blocks();
 
  private:
@@ -93,6 +95,7 @@ class Construct {
   SmallVector<MapItem*, 16> missing_;
   SmallVector<Use, 32> uses_;
   SmallVector<Mapping*, 16> busy_;
+  SmallVector<Mapping*, 16> pinned_;
   SmallVector<Released, 16> released_;
   CopyPlan to_device_;
   CopyPlan to_host_;

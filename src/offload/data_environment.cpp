@@ -38,8 +38,10 @@ HEDDLE_INLINE Status DataEnvironment::apply(std::span<MapItem> items, Stream& st
     if (outcome == Outcome::kMetBusyMapping) wait_for_settlement(settlements);
     exclusive |= outcome == Outcome::kNeedsExclusiveAccess;
   }
+  if (construct.has_ended_mappings()) construct.await_updates();
   if (!construct.to_device().empty()) construct.to_device().copy_to_device(stream);
   if (!construct.to_host().empty()) construct.to_host().copy_to_host(stream);
+  if constexpr (kStep == &Construct::update) construct.unpin();
   if (construct.has_busy_mappings()) settle(construct);
   if (exclusive) construct.release_blocks();
   return {};
@@ -139,6 +141,7 @@ void DataEnvironment::forget_other_threads() {
   // Their copies will never finish, so what they were copying is no longer mapped.
   std::vector<Mapping*> abandoned;
   table_.for_each([&](Mapping& mapping) {
+    mapping.pins.store(0, std::memory_order_relaxed);
     if (mapping.busy.exchange(false, std::memory_order_relaxed) && mapping.owner == Mapping::Owner::kConstructs)
       abandoned.push_back(&mapping);
   });

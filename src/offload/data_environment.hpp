@@ -22,7 +22,8 @@ namespace heddle::offload {
 ///
 /// Invariant: under the lock for reading, a mapping is busy, or holds its data and is referenced. Only a writer makes
 /// a mapping busy or takes its last reference. A construct that meets a busy mapping has changed nothing yet, and
-/// waits holding nothing, so waits form no cycle.
+/// waits holding nothing, so waits form no cycle. An update that is a reader pins what it copies. A construct that ends
+/// a pinned mapping makes it busy, which keeps new pins away, and waits for those updates, which wait for nothing.
 class DataEnvironment {
  public:
   explicit DataEnvironment(NumberedDevice device) : device_(device) {}

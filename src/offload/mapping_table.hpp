@@ -33,7 +33,8 @@ struct Mapping {
   HostAddress base;  ///< What the program indexes from. Pointers between this and `range` also translate.
   DeviceAddress device = DeviceAddress::kNull;
   std::atomic<std::uint64_t> references{0};
-  std::atomic<bool> busy{false};  ///< A construct is copying it, and all others wait.
+  std::atomic<std::uint32_t> pins{0};  ///< Updates that are copying it without having made it busy.
+  std::atomic<bool> busy{false};       ///< A construct is copying it, and all others wait.
   Owner owner = Owner::kConstructs;
 
   // Where the construct that holds the lock for writing keeps its notes on this mapping. May be stale.

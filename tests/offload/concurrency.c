@@ -35,6 +35,31 @@ static void threads_share_mappings(void) {
   EXPECT(!omp_target_is_present(shared, 0));
 }
 
+// The copy of `ending` is freed while the other thread updates it, and the copy of `other` takes its place.
+static void update_outlasts_no_mapping(void) {
+  enum { kLength = 20000, kRounds = 3000 };
+  static int ending[kLength];
+  static int other[kLength];
+  for (int index = 0; index < kLength; ++index) other[index] = 2;
+  atomic_int is_done = 0;
+  int overwritten = 0;
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 0) {
+    for (int round = 0; round < kRounds; ++round) {
+#pragma omp target data map(alloc : ending)
+      if (round % 100 == 0) usleep(1);
+#pragma omp target map(to : other) map(overwritten)
+      for (int index = 0; index < kLength; index += 16) overwritten += other[index] != 2;
+    }
+    atomic_store(&is_done, 1);
+  } else {
+    while (!atomic_load(&is_done)) {
+#pragma omp target update to(ending)
+    }
+  }
+  EXPECT_EQ(overwritten, 0);
+}
+
 // Each side waits for the other, with no scheduling point, so this ends only if they really run at the same time.
 static void nowait_overlaps_host(void) {
   atomic_int* turn = llvm_omp_target_alloc_shared(sizeof *turn, 0);
@@ -121,6 +146,7 @@ static void fork_while_offloading(void) {
 
 int main(void) {
   threads_share_mappings();
+  update_outlasts_no_mapping();
   nowait_overlaps_host();
 #pragma omp parallel
 #pragma omp single
