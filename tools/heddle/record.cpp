@@ -53,7 +53,11 @@ int record_program(const Invocation& invocation) {
   const record::Selection checked(option("--launch"), option("--kernel"));
   record::require(record::check_may_write(option(kOutput), !option("--force").empty()));
   // A mistyped program must not cost the user an earlier recording.
-  require_servable(find_program(invocation.operands.front()));
+  const auto program = find_program(invocation.operands.front());
+  require_servable(program);
+  if (std::error_code absent; std::filesystem::equivalent(path, program, absent)) {
+    throw Failure(kBadUsage, "the recording would replace the program itself\n  hint: give -o another name");
+  }
   record::remove_recording(path);
   setenv("HEDDLE_RECORD", path.c_str(), 1);
 

@@ -161,8 +161,10 @@ Code free_on_host(void* address) {
 bool assembles(const char* ptx) {
   const char* ptxas = std::getenv("DOUBLE_PTXAS");
   if (ptxas == nullptr) return true;
-  const std::string command =
-      "\"$DOUBLE_PTXAS\" -O0 -o /dev/null /dev/stdin -arch sm_" + std::to_string(setting("DOUBLE_CAPABILITY", 90));
+  // An assembler that gives up early must not break the pipe.
+  const std::string command = "\"$DOUBLE_PTXAS\" -O0 -o /dev/null /dev/stdin -arch sm_" +
+                              std::to_string(setting("DOUBLE_CAPABILITY", 90)) +
+                              "; status=$?; cat >/dev/null; exit $status";
   FILE* input = popen(command.c_str(), "w");  // NOLINT(bugprone-command-processor): the text is our own.
   std::fputs(ptx, input);
   return pclose(input) == 0;
