@@ -62,7 +62,7 @@ static void the_host_is_the_only_device(void) {
 }
 
 int main(int argc, char** argv) {
-  for (int image = 0; image < 2 * (argc - 1); ++image) GOMP_offload_register_ver(0x30001, argv, 5, "image");
+  for (int image = 0; image < 2 * (argc - 1); ++image) GOMP_offload_register_ver(0x30001, argv[0], 5, "image");
   regions_are_initial_tasks();
   nowait_overlaps_and_keeps_order();
   the_host_is_the_only_device();

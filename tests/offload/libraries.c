@@ -1,5 +1,5 @@
 // Images that come and go with dlopen, in a program that has none of its own.
-// RUN: %offload-cc -shared -fPIC -DFACTOR=1 %S/Inputs/plugin.c -o %t.one.so
+// RUN: %offload-cc -shared -fPIC %S/Inputs/plugin.c -o %t.one.so
 // RUN: %offload-cc -shared -fPIC -DFACTOR=100 %S/Inputs/plugin.c -o %t.hundred.so
 // RUN: %heddle cc -I%S/../support %s -o %t
 // RUN: not --crash %t %t.one.so %t.hundred.so 2>&1 | FileCheck %s

@@ -139,7 +139,7 @@ static void private_copies(void) {
 #pragma omp target firstprivate(odd, aligned, large) map(mapped, addresses, sum)
   {
     sum = odd[2] + aligned.value + large[4999] + mapped.value;
-    odd[2] = aligned.value = large[4999] = 0;
+    odd[2] = 0, aligned.value = large[4999] = 0;
     addresses[0] = (uintptr_t)&aligned;
     addresses[1] = (uintptr_t)&mapped;
   }

@@ -76,7 +76,7 @@ static void lambdas() {
 
 #pragma omp begin declare target
 struct Announcer {
-  Announcer() : device(omp_get_device_num()) { printf("constructed on %d\n", device); }
+  Announcer() noexcept : device(omp_get_device_num()) { printf("constructed on %d\n", device); }
   virtual ~Announcer() { printf("destroyed on %d\n", device); }
   int device;
 };

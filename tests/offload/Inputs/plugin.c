@@ -1,3 +1,7 @@
+#ifndef FACTOR
+#define FACTOR 1
+#endif
+
 static int calls;
 #pragma omp declare target(calls)
 
