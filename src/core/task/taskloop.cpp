@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "base/math.hpp"
-#include "config/settings.hpp"
 #include "core/task/spawn.hpp"
 
 namespace heddle::core {
@@ -56,8 +55,6 @@ class LazyLoop {
   static void spawn(Thread& thread, const TaskPattern& pattern, const Division& division, CodeAddress caller) {
     auto* loop = new LazyLoop(pattern, division, thread.member->team_size());
     defer(thread, loop->make_range_task(thread, {0, division.tasks()}), {}, caller);
-    // Teammates that share this processor could otherwise not begin until its time slice is over.
-    if (thread.member->team_size() > config::settings().processors) sync::yield_processor();
   }
 
  private:
