@@ -1,6 +1,7 @@
 // Kernels on the emulator. The same source, built for the cpu device, is the yardstick.
 
 #include "harness.h"
+#include "small_map.h"
 
 enum { kLarge = 1 << 23, kCached = 1 << 16, kMillion = 1 << 20, kSide = 1024, kTeamSize = 256 };
 
@@ -88,19 +89,9 @@ static long million_threads(long repetitions) {
   return repetitions;
 }
 
-static long launch(long repetitions) {
-  long count = 0;
-  for (long repetition = 0; repetition < repetitions; ++repetition) {
-#pragma omp target map(count)
-    ++count;
-  }
-  EXPECT_EQ(count, repetitions);
-  return repetitions;
-}
-
 static const struct Row rows[] = {
-    {"triad", large_triad}, {"cached-triad", cached_triad}, {"stencil", stencil}, {"collatz", collatz},
-    {"dot", dot},           {"million", million_threads},   {"launch", launch},   {"whole-run", launch},
+    {"triad", large_triad}, {"cached-triad", cached_triad}, {"stencil", stencil},  {"collatz", collatz},
+    {"dot", dot},           {"million", million_threads},   {"launch", small_map}, {"whole-run", small_map},
 };
 
 BENCH_MAIN(rows)

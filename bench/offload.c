@@ -1,6 +1,7 @@
 // The cost of target constructs on a device that is the host's processors.
 
 #include "harness.h"
+#include "small_map.h"
 #include "spread.h"
 
 enum { kLength = 256, kLargeBytes = 4 << 20 };
@@ -89,16 +90,6 @@ static long mapper_million(long repetitions) { return through_mapper(repetitions
 static long concurrent_launches(long repetitions) {
 #pragma omp parallel
   resident_launch(repetitions);
-  return repetitions;
-}
-
-static long small_map(long repetitions) {
-  long count = 0;
-  for (long repetition = 0; repetition < repetitions; ++repetition) {
-#pragma omp target map(count)
-    ++count;
-  }
-  EXPECT_EQ(count, repetitions);
   return repetitions;
 }
 
