@@ -1,1 +1,1 @@
-target_sources(heddle_support PRIVATE text.cpp)
+target_sources(heddle_support PRIVATE number_list.cpp text.cpp)

@@ -3,6 +3,7 @@
 #include "config/setting_table.hpp"
 
 #include "config/gpu_syntax.hpp"
+#include "config/rank_syntax.hpp"
 #include "config/setting_kinds.hpp"
 #include "config/syntax.hpp"
 
@@ -126,6 +127,10 @@ constexpr Setting kTable[] = {
     row<DeviceStackSize>("HEDDLE_DEVICE_STACK", HEDDLE_FIELD(gpu.stack_bytes)),
     text_row("HEDDLE_CACHE_DIR", HEDDLE_FIELD(gpu.cache_directory)),
     row<Size<1, 0, std::uint64_t{1} << 40>>("HEDDLE_CACHE_SIZE", HEDDLE_FIELD(gpu.cache_bytes)),
+
+    // Clusters. These override the rows of checking, recording and tracing.
+    rank_row(),
+    ranks_row(),
 };
 
 }  // namespace

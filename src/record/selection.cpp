@@ -1,36 +1,12 @@
 #include "record/selection.hpp"
 
-#include <charconv>
+#include <algorithm>
 
 #include "base/text.hpp"
 #include "record/problem.hpp"
 
 namespace heddle::record {
 namespace {
-
-constexpr std::uint64_t kLastLaunch = UINT64_MAX - 1;
-
-/// Zero, which no launch has, if it is not a number.
-std::uint64_t parse_end(std::string_view text, std::uint64_t if_empty) {
-  if (text.empty()) return if_empty;
-  std::uint64_t number = 0;
-  const char* const end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
-  return end == text.data() + text.size() ? std::min(number, kLastLaunch) : 0;
-}
-
-std::vector<Range> parse_numbers(const std::string& text) {
-  std::vector<Range> ranges;
-  for (const std::string_view part : split(text, ',')) {
-    const std::vector<std::string_view> ends = split(part, '-');
-    const Range range{parse_end(ends.front(), 1), parse_end(ends.back(), kLastLaunch) + 1};
-    if (part.empty() || ends.size() > 2 || range.begin == 0 || range.empty()) {
-      throw Problem(
-          format("'%s' is not a range of launches\n  hint: they count from 1, as in 57, 10-20 or 1,90-", text.c_str()));
-    }
-    ranges.push_back(range);
-  }
-  return ranges;
-}
 
 std::shared_ptr<regex_t> compile(const std::string& pattern) {
   auto compiled = std::make_unique<regex_t>();
@@ -46,7 +22,11 @@ std::shared_ptr<regex_t> compile(const std::string& pattern) {
 
 Selection::Selection(const std::string& numbers, const std::string& kernels) {
   if (!trim(numbers).empty()) {
-    numbers_ = parse_numbers(numbers);
+    numbers_ = NumberList::parse(numbers, 1);
+    if (!numbers_) {
+      throw Problem(format("'%s' is not a range of launches\n  hint: they count from 1, as in 57, 10-20 or 1,90-",
+                           numbers.c_str()));
+    }
     description_ = "number " + std::string(trim(numbers));
   }
   if (!kernels.empty()) {
@@ -55,9 +35,7 @@ Selection::Selection(const std::string& numbers, const std::string& kernels) {
   }
 }
 
-bool Selection::has_number(std::uint64_t number) const {
-  return numbers_.empty() || std::ranges::any_of(numbers_, [&](Range range) { return range.contains(number); });
-}
+bool Selection::has_number(std::uint64_t number) const { return !numbers_ || numbers_->contains(number); }
 
 bool Selection::has_kernel(const std::vector<std::string>& names) const {
   const auto matches = [&](const std::string& text) {

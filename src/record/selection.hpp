@@ -3,10 +3,11 @@
 #include <regex.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "record/range.hpp"
+#include "base/number_list.hpp"
 
 namespace heddle::record {
 
@@ -25,7 +26,7 @@ class Selection {
   const std::string& description() const { return description_; }
 
  private:
-  std::vector<Range> numbers_;
+  std::optional<NumberList> numbers_;
   std::shared_ptr<regex_t> kernels_;
   std::string description_;
 };

@@ -1,0 +1,56 @@
+#include "os/rank.hpp"
+
+#include <charconv>
+#include <cstdlib>
+
+#include "base/number_list.hpp"
+#include "base/text.hpp"
+
+namespace heddle::os {
+namespace {
+
+struct Launcher {
+  const char* rank;
+  const char* size;  ///< Null if it does not tell.
+};
+
+/// An MPI launcher comes before the batch systems, as its ranks inherit the variables of the task that started them.
+constexpr Launcher kLaunchers[] = {
+    {kRankVariable, nullptr},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
+    {"PMI_RANK", "PMI_SIZE"},
+    // A batch script has SLURM_PROCID too, but no step.
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
+    {"PALS_RANKID", nullptr},
+    {"PMIX_RANK", nullptr},
+};
+
+std::optional<std::uint32_t> number_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  const std::string_view text = trim(value != nullptr ? value : "");
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> rank() {
+  for (const Launcher& launcher : kLaunchers) {
+    const std::optional<std::uint32_t> number = number_in(launcher.rank);
+    if (!number) continue;
+    if (launcher.size == nullptr) return number;
+    if (const std::optional<std::uint32_t> size = number_in(launcher.size)) return *size > 1 ? number : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+std::optional<bool> is_among_ranks(std::string_view list) {
+  if (trim(list).empty() || equals_ignoring_case(trim(list), "all")) return true;
+  const std::optional<NumberList> ranks = NumberList::parse(list, 0);
+  return ranks ? std::optional(ranks->contains(rank().value_or(0))) : std::nullopt;
+}
+
+}  // namespace heddle::os
