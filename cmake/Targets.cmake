@@ -1,17 +1,21 @@
-# What all of Heddle's targets share, and where they go. The build tree has the shape of an installed prefix, because
-# the command and the runtime find everything else relative to themselves.
-set(HEDDLE_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
-set(HEDDLE_LIB_DIR "${PROJECT_BINARY_DIR}/lib")
-set(HEDDLE_MODULE_DIR "${HEDDLE_LIB_DIR}/heddle")
-# Links named after the runtimes that Heddle replaces. They have a folder to themselves so that they shadow nothing.
-set(HEDDLE_ALIAS_DIR "${HEDDLE_MODULE_DIR}/aliases")
-
+# What all of Heddle's targets share.
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)  # LLVM is often outside the loader's path.
+endif()
+
+# A parent project's choices that would rename the files or break their exports stop here.
+set(CMAKE_DEBUG_POSTFIX "")
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+set(CMAKE_UNITY_BUILD OFF)
+# One that names no build type does not ask for a slow runtime.
+add_compile_options($<$<CONFIG:>:-O3>)
+add_compile_definitions($<$<CONFIG:>:NDEBUG>)
 
 add_library(heddle_options INTERFACE)
 target_include_directories(heddle_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
@@ -44,5 +48,5 @@ function(heddle_add_module name)
   target_link_libraries(heddle_${name} PRIVATE heddle_support)
   target_link_options(heddle_${name} PRIVATE LINKER:-z,defs LINKER:-z,nodelete LINKER:--as-needed)
   set_target_properties(heddle_${name} PROPERTIES
-    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_MODULE_DIR}")
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "$<1:${HEDDLE_MODULE_DIR}>")
 endfunction()

@@ -8,17 +8,21 @@ target_link_libraries(heddle_runtime PUBLIC heddle_support)
 
 add_subdirectory(base)
 add_subdirectory(os)
-add_subdirectory(debug)
 add_subdirectory(sync)
 add_subdirectory(config)
 add_subdirectory(core)
 add_subdirectory(device)
-add_subdirectory(device/isolated)
 add_subdirectory(offload)
-add_subdirectory(record)
 add_subdirectory(ompt)
-add_subdirectory(check)
 add_subdirectory(abi)
+if(HEDDLE_COMMAND)
+  add_subdirectory(check)
+endif()
+if(HEDDLE_TOOLS)
+  add_subdirectory(debug)
+  add_subdirectory(device/isolated)
+  add_subdirectory(record)
+endif()
 if(HEDDLE_GPU)
   add_subdirectory(device/gpu)
   add_subdirectory(device/bitcode)
@@ -37,12 +41,25 @@ add_custom_command(OUTPUT "${export_script}"
 # threadpoolctl knows an OpenMP runtime by the start of its file name.
 add_library(heddle_library SHARED "${export_script}")
 set_target_properties(heddle_library PROPERTIES
-  OUTPUT_NAME omp-heddle SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_LIB_DIR}" LINK_DEPENDS "${export_script}")
+  OUTPUT_NAME omp-heddle SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "$<1:${HEDDLE_LIB_DIR}>" LINK_DEPENDS "${export_script}"
+  EXPORT_NAME library)
 target_link_libraries(heddle_library PRIVATE heddle_runtime "${export_script}")
 target_link_options(heddle_library PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 heddle_link_libc_only(heddle_library)
 
 file(MAKE_DIRECTORY "${HEDDLE_ALIAS_DIR}")
-foreach(alias libomp.so libomp.so.5 libiomp5.so libgomp.so libgomp.so.1 libomptarget.so libomptarget.so.22.1)
+foreach(alias libomp.so libomp.so.5 libiomp5.so libgomp.so libgomp.so.1 libomptarget.so libomptarget.so.22.1
+    libomp-heddle.so.1)
   file(CREATE_LINK ../../libomp-heddle.so.1 "${HEDDLE_ALIAS_DIR}/${alias}" SYMBOLIC)
 endforeach()
+
+# What users link. The aliases answer the compiler's own -lgomp or -lomp. An RPATH, unlike a RUNPATH, also serves the
+# program's libraries, so those built for another runtime get Heddle too.
+add_library(heddle_openmp INTERFACE)
+add_library(Heddle::OpenMP ALIAS heddle_openmp)
+set_target_properties(heddle_openmp PROPERTIES EXPORT_NAME OpenMP)
+target_compile_options(heddle_openmp INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:-fopenmp>")
+target_link_libraries(heddle_openmp INTERFACE heddle_library)
+target_link_directories(heddle_openmp INTERFACE
+  "$<BUILD_INTERFACE:${HEDDLE_ALIAS_DIR}>" "$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${HEDDLE_INSTALL_LIBDIR}/heddle/aliases>")
+target_link_options(heddle_openmp INTERFACE "$<HOST_LINK:-fopenmp;LINKER:--disable-new-dtags>")

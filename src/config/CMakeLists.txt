@@ -5,11 +5,9 @@ set(run_once
 target_sources(heddle_runtime PRIVATE places.cpp ${run_once})
 set_source_files_properties(${run_once} TARGET_DIRECTORY heddle_runtime PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(hwloc IMPORTED_TARGET GLOBAL hwloc>=2.5)
-if(hwloc_FOUND)
+if(heddle_hwloc_FOUND)
   heddle_add_module(hwloc hwloc/module.cpp)
-  target_link_libraries(heddle_hwloc PRIVATE PkgConfig::hwloc)
+  target_link_libraries(heddle_hwloc PRIVATE PkgConfig::heddle_hwloc)
   add_dependencies(heddle_runtime heddle_hwloc)
 else()
   message(STATUS "Without hwloc, each processor counts as a core, and memory is not placed on NUMA nodes")

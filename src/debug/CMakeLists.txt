@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw libelf)
-
 # For modules and tools.
 add_library(heddle_debug STATIC object.cpp source.cpp variables.cpp)
 target_link_libraries(heddle_debug PUBLIC heddle_support PkgConfig::libdw)

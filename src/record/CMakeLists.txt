@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(recording REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.31 libzstd>=1.4 libxxhash>=0.8)
-
 # The file, and what both the recorder and the readers need.
 add_library(heddle_recording STATIC
   arena.cpp difference.cpp elf_file.cpp kernel_name.cpp progress.cpp range.cpp selection.cpp type.cpp

@@ -1,15 +1,15 @@
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-
 add_executable(heddle
   check.cpp
   compile.cpp
+  completion.cpp
+  env.cpp
   flang_jobs.cpp
   gpu_flags.cpp
   info.cpp
   installation.cpp
   launch.cpp
   main.cpp
+  manual.cpp
   profile.cpp
   program.cpp
   record.cpp
@@ -24,7 +24,8 @@ target_include_directories(heddle PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 target_link_libraries(heddle PRIVATE heddle_findings heddle_support CLI11::CLI11 fmt::fmt-header-only)
 # Loading the shared C++ library would take longer than all the rest of `heddle run`.
 target_link_options(heddle PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(completion.cpp env.cpp main.cpp manual.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_LIBDIR=\"${HEDDLE_INSTALL_LIBDIR}\"")
 target_link_libraries(heddle PRIVATE heddle_profile_setup)
 add_dependencies(heddle heddle_audit heddle_library)
 configure_file(compiler.cfg "${HEDDLE_MODULE_DIR}/compiler.cfg" COPYONLY)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,11 +29,18 @@ constexpr std::string_view kHostTriple = "aarch64-unknown-linux-gnu";
 std::string find_compiler(const char* variable, const std::string& name) {
   const char* chosen = std::getenv(variable);
   if (chosen != nullptr && *chosen != '\0') return find_program(chosen);
-  try {
-    return find_program(name + "-22");
-  } catch (const Failure&) {
-    return find_program(name);
+  for (const std::string& candidate : {name + "-22", name}) {
+    try {
+      return find_program(candidate);
+    } catch (const Failure& failure) {
+      if (failure.status() != kNotFound) throw;
+    }
   }
+  throw Failure(kNotFound,
+                fmt::format("neither {0}-22 nor {0} is on PATH\n  hint: install LLVM 22's (on Debian: {1}), or "
+                            "name it in {2}; GCC's programs need only 'heddle run'",
+                            name, name == "flang" ? "flang-22 clang-tools-22" : "clang-22 clang-tools-22 libomp-22-dev",
+                            variable));
 }
 
 /// Throws a `Failure` unless `device` is a GPU.
@@ -44,8 +50,7 @@ Words gpu_flags_for(const std::string& device) {
 }
 
 std::string instrumenting_flags() {
-  if (!std::filesystem::exists(in_lib_directory("heddle/instrument.so")))
-    throw Failure(kCannotRun, "--check needs a Heddle that was built with the development files of LLVM 22");
+  require_installed("instrument.so");
   return in_lib_directory("heddle/check.cfg");
 }
 
@@ -97,18 +102,22 @@ int run_flang(const std::string& compiler, const Request& request) {
   if (gpu == "gpu") {
     link_options.insert(link_options.end(), {"--embed-bitcode", "--device-compiler=--cuda-feature=+ptx70"});
   } else {
-    link_options.push_back("--device-linker=" + in_lib_directory("heddle/nvptx/libompdevice.a"));
+    link_options.push_back("--device-linker=" + require_installed("nvptx/libompdevice.a"));
     link_options.emplace_back("--device-linker=-mllvm=-openmp-opt-disable-internalization");
   }
   return run_flang_keeping_bitcode(request.command(compiler, flags), link_options);
 }
 
 Subcommand compiler_subcommand(const std::string& name, std::string_view compiler, int (*run)(const Invocation&)) {
-  return {.name = name,
-          .summary = fmt::format("{} with OpenMP on Heddle: heddle {} [--offload=cpu|gpu|sm_NN] [--check] ARGUMENTS",
-                                 compiler, name),
-          .operands = Operands::kVerbatim,
-          .run = run};
+  return {
+      .name = name,
+      .summary = fmt::format("Run {}, with the flags to link Heddle and to offload", compiler),
+      .options = {{.name = "--offload=",
+                   .value = "TARGET",
+                   .help = "Build target regions for cpu, for any gpu and the emulator, or for one GPU such as sm_90"},
+                  {.name = "--check", .help = "Let 'heddle check' see each access, and so find missing transfers"}},
+      .operands = Operands::kVerbatim,
+      .run = run};
 }
 
 }  // namespace

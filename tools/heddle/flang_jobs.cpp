@@ -121,7 +121,7 @@ void mend_kernels(std::vector<Words>& jobs) {
     const std::string* output = value_of(*job, "-o");
     if (triple == nullptr || !triple->starts_with("nvptx") || output == nullptr) continue;
     if (std::ranges::find(*job, "-emit-llvm-bc") == job->end()) continue;
-    job = jobs.insert(job + 1, Words{in_lib_directory("heddle/mend-flang"), *output});
+    job = jobs.insert(job + 1, Words{require_installed("mend-flang"), *output});
   }
 }
 

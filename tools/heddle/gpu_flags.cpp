@@ -24,7 +24,7 @@ std::optional<std::vector<std::string>> clang_gpu_flags(const std::string& devic
       throw Failure(kBadUsage, fmt::format("--offload needs sm_{} or later, not '{}'", kOldestArchitecture, device));
     }
     flags.insert(flags.end(), {"--offload-arch=" + device, "-foffload-lto", "-Wno-unknown-cuda-version",
-                               "-Xoffload-linker", "-L" + in_lib_directory("heddle/nvptx")});
+                               "-Xoffload-linker", "-L" + require_installed("nvptx")});
     // See __kmpc_parallel_60 in gpu/kernel.cpp.
     flags.insert(flags.end(), {"-Xoffload-linker", "-mllvm=-openmp-opt-disable-internalization"});
   } else {

@@ -44,11 +44,6 @@ bool needs_operands(const Subcommand& subcommand) {
   return subcommand.operands == Operands::kProgram || subcommand.operands == Operands::kFiles;
 }
 
-std::string usage_of(const Subcommand& subcommand) {
-  const char* operands = subcommand.operands == Operands::kFiles ? "FILE..." : "-- PROGRAM [ARGUMENTS...]";
-  return "heddle " + subcommand.name + " [OPTIONS] " + operands;
-}
-
 class HelpFormatter : public CLI::Formatter {
  public:
   explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) {}
@@ -58,15 +53,25 @@ class HelpFormatter : public CLI::Formatter {
   std::string usage_;
 };
 
+/// For options that the parser never sees.
+void describe(CLI::App& parser, const std::vector<Option>& options) {
+  std::string text = "Options:";
+  for (const Option& option : options)
+    text += format("\n  %-28s%s", (option.name + option.value).c_str(), option.help.c_str());
+  parser.footer(text);
+  parser.get_help_ptr()->group("");
+}
+
 void declare(CLI::App& app, const Subcommand& subcommand, Invocation& invocation) {
   CLI::App* parser = app.add_subcommand(subcommand.name, subcommand.summary);
-  if (needs_operands(subcommand)) parser->formatter(std::make_shared<HelpFormatter>(usage_of(subcommand)));
+  parser->formatter(std::make_shared<HelpFormatter>(subcommand.usage()));
+  if (subcommand.operands == Operands::kVerbatim) return describe(*parser, subcommand.options);
   for (const Option& option : subcommand.options) {
     const auto accept = [&](const std::string& value) {
       invocation.options[option.name] = value;
       if (!option.variable.empty()) setenv(option.variable.c_str(), value.c_str(), 1);
     };
-    const std::string help = option.variable.empty() ? option.help : option.help + " (sets " + option.variable + ")";
+    const std::string help = option.full_help();
     if (option.value.empty()) {
       parser->add_flag_callback(option.name, [accept] { accept("1"); }, help);
       continue;
@@ -83,18 +88,22 @@ int dispatch(Words words) {
   CLI::App app("Heddle, a drop-in OpenMP runtime", "heddle");
   app.set_version_flag("--version", "heddle " HEDDLE_VERSION);
   app.require_subcommand(1);
+  app.footer("'heddle help SUBCOMMAND' lists its options, and 'man heddle' lists all.");
   for (const Subcommand& subcommand : subcommands) declare(app, subcommand, invocation);
   if (words.empty()) {
     std::fputs(app.help().c_str(), stderr);
     return kBadUsage;
   }
 
+  const bool wants_help = words.front() == "help";
+  if (wants_help) words = words.size() > 1 && words[1] != "help" ? Words{words[1], "--help"} : Words{"--help"};
+
   const auto chosen = std::ranges::find(subcommands, words.front(), &Subcommand::name);
   const bool known = chosen != subcommands.end();
   if (!known && !words.front().starts_with('-')) {
     throw Failure(kBadUsage, "'" + words.front() + "' is not a subcommand\n  hint: see 'heddle --help'");
   }
-  if (known) invocation.operands = take_operands(*chosen, words);
+  if (known && !wants_help) invocation.operands = take_operands(*chosen, words);
   try {
     app.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
@@ -106,7 +115,7 @@ int dispatch(Words words) {
   if (!known) throw Failure(kBadUsage, "the subcommand must come first\n  hint: see 'heddle --help'");
   if (needs_operands(*chosen) && invocation.operands.empty()) {
     const std::string what = chosen->operands == Operands::kFiles ? "file" : "program";
-    throw Failure(kBadUsage, "no " + what + " was given\n  usage: " + usage_of(*chosen));
+    throw Failure(kBadUsage, "no " + what + " was given\n  usage: " + chosen->usage());
   }
   return chosen->run(invocation);
 }

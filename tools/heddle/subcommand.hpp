@@ -22,11 +22,14 @@ class Failure : public std::runtime_error {
 };
 
 struct Option {
-  std::string name;   ///< With its dashes: "--device", or "-o,--output" for two names.
+  std::string name;   ///< With its dashes: "--device", "-o,--output" for two names, "--offload=" for a joined value.
   std::string value;  ///< What the help calls its value. Empty for a flag, whose value is "1" when given.
   std::string help;
   std::string variable;              ///< If not empty, the option sets this environment variable.
   std::vector<std::string> choices;  ///< If not empty, the values that it accepts, in lower case.
+
+  /// With the variable that it sets.
+  std::string full_help() const { return variable.empty() ? help : help + " (sets " + variable + ")"; }
 };
 
 /// What follows a subcommand's options.
@@ -34,7 +37,7 @@ enum class Operands {
   kNone,
   kProgram,   ///< A program and its arguments, after "--" or from the first word that is not an option.
   kFiles,     ///< One or more, with options before or after them.
-  kVerbatim,  ///< Every word after the subcommand's name, "--help" too, unparsed.
+  kVerbatim,  ///< Every word after the subcommand's name, "--help" too, unparsed. Options are only described.
 };
 
 struct Invocation {
@@ -49,6 +52,9 @@ struct Subcommand {
   std::vector<Option> options;
   Operands operands = Operands::kNone;
   int (*run)(const Invocation&) = nullptr;  ///< Gives the exit status, or throws a `Failure`.
+
+  /// Such as "heddle diff [OPTIONS] FILE...".
+  std::string usage() const;
 };
 
 /// In the order of the help text.

@@ -5,10 +5,9 @@ add_library(heddle_profile_setup STATIC
 target_include_directories(heddle_profile_setup PUBLIC "${PROJECT_SOURCE_DIR}/tools")
 target_link_libraries(heddle_profile_setup PUBLIC heddle_support)
 
-if(NOT TARGET heddle_omp_tools)
+if(NOT HEDDLE_TOOLS OR NOT TARGET heddle_omp_tools)
   return()
 endif()
-find_package(nlohmann_json REQUIRED)
 find_path(HEDDLE_XXHASH_DIR xxhash.h REQUIRED)
 
 heddle_add_module(profile

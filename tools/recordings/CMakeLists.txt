@@ -1,6 +1,3 @@
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 # What is not in a loop over memory only has to compile quickly.
 set(cold conclude.cpp diff.cpp excerpt.cpp inspect.cpp json.cpp main.cpp rebuilt_image.cpp replay.cpp replay_device.cpp
   request.cpp stage.cpp text.cpp ../heddle/program.cpp ../audit/elf_object.cpp)
