@@ -62,7 +62,7 @@ int print_environment(const Invocation& invocation) {
 
 Subcommand env_subcommand() {
   return {.name = "env",
-          .summary = "Print the settings that put every later program on Heddle, for a job script or a module file",
+          .summary = "Print the settings of 'run' and the search paths, for a job script or a module file",
           .options = {{.name = "--format",
                        .value = "FORMAT",
                        .help = "For a shell (the default), Environment Modules or Lmod",

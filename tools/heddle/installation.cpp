@@ -16,7 +16,7 @@ std::string in_lib_directory(std::string_view relative) {
 }
 
 std::string require_installed(std::string_view file) {
-  std::string path = in_lib_directory("heddle/").append(file);
+  std::string path = (std::filesystem::path(in_lib_directory("heddle")) / file).lexically_normal();
   if (access(path.c_str(), R_OK) == 0) return path;
   throw Failure(kCannotRun, "this needs a part of Heddle that is not installed: cannot read '" + path +
                                 "'\n  hint: " + os::how_to_install(file));

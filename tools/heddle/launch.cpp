@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kLongestAuditPath = 254;
 
 std::string audit_library() {
-  require_installed("aliases/" + std::string(audit::kRuntimeFile));
+  require_installed("../" + std::string(audit::kRuntimeFile));
   std::string path = require_installed("audit.so");
   if (path.find_first_of(":$") != std::string::npos || path.size() > kLongestAuditPath) {
     throw Failure(kCannotRun, fmt::format("the loader cannot take '{}'\n  hint: move Heddle so that this path has no "
@@ -30,11 +30,16 @@ std::string audit_library() {
 void add(const ListEntry& entry) {
   const char* const found = std::getenv(entry.variable.c_str());
   const std::string_view earlier = found != nullptr ? found : "";
-  if (!entry.key.empty() && earlier.find(entry.key) != std::string_view::npos) return;
   std::string list = entry.key + entry.value;
-  // Other tools' entries stay. The audit library of an enclosing `heddle run` gives way.
-  for (const std::string_view other : split(earlier, ':')) {
-    if (!other.empty() && !other.ends_with(audit::kAuditFile)) list += fmt::format(":{}", other);
+  if (entry.key.empty()) {
+    // Other tools' entries stay. That of an enclosing `heddle run` gives way.
+    for (const std::string_view other : split(earlier, ':')) {
+      if (!other.empty() && !other.ends_with(audit::kAuditFile)) list += fmt::format(":{}", other);
+    }
+  } else if (earlier.find(entry.key) != std::string_view::npos) {
+    return;
+  } else if (!earlier.empty()) {
+    list.insert(0, fmt::format("{}:", earlier));
   }
   setenv(entry.variable.c_str(), list.c_str(), 1);
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "heddle/subcommand.hpp"
+#include "os/report.hpp"
 
 namespace heddle::command {
 namespace {
@@ -88,8 +89,8 @@ int dispatch(Words words) {
   CLI::App app("Heddle, a drop-in OpenMP runtime", "heddle");
   app.set_version_flag("--version", "heddle " HEDDLE_VERSION);
   app.require_subcommand(1);
-  app.footer("'heddle help SUBCOMMAND' lists its options, and 'man heddle' lists all.");
   for (const Subcommand& subcommand : subcommands) declare(app, subcommand, invocation);
+  app.footer("'heddle help SUBCOMMAND' lists its options, and 'man heddle' lists them all.");
   if (words.empty()) {
     std::fputs(app.help().c_str(), stderr);
     return kBadUsage;
@@ -117,7 +118,9 @@ int dispatch(Words words) {
     const std::string what = chosen->operands == Operands::kFiles ? "file" : "program";
     throw Failure(kBadUsage, "no " + what + " was given\n  usage: " + chosen->usage());
   }
-  return chosen->run(invocation);
+  const int status = chosen->run(invocation);
+  if (std::fflush(stdout) != 0) throw Failure(kBadUsage, format("cannot write the output: %m"));
+  return status;
 }
 
 }  // namespace
@@ -127,7 +130,7 @@ int main(int argc, char** argv) {
   try {
     return heddle::command::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "heddle: error: %s\n", error.what());
+    heddle::os::write_to_stderr(heddle::format("heddle: error: %s\n", error.what()));
     const auto* failure = dynamic_cast<const heddle::command::Failure*>(&error);
     return failure != nullptr ? failure->status() : heddle::command::kBadUsage;
   }

@@ -10,6 +10,8 @@ namespace heddle::command {
 namespace {
 
 constexpr std::string_view kBeginning = R"(.TH HEDDLE 1 "" "Heddle )" HEDDLE_VERSION R"("
+.nh
+.ad l
 .SH NAME
 heddle \- run, build, check, record and profile OpenMP programs
 .SH SYNOPSIS
@@ -50,8 +52,8 @@ The runtime reads OpenMP's standard variables, those of libomp and libgomp that 
 heddle run \-\- ./solver
 heddle cc \-\-offload=cpu \-O2 \-g solver.c \-o solver
 heddle check \-\- ./solver
-heddle record \-o solver.rec \-\- ./solver
-heddle replay \-\-verify solver.rec
+heddle record \-o run.heddle \-\- ./solver
+heddle replay \-\-verify run.heddle
 heddle profile \-o trace.json \-\- ./solver
 .fi
 .SH SEE ALSO
