@@ -1,14 +1,20 @@
 #include "os/report.hpp"
 
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <charconv>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <utility>
 
 #include "base/text.hpp"
+#include "os/rank.hpp"
 
 namespace heddle::os {
 namespace {
@@ -19,15 +25,35 @@ constinit std::atomic<bool> failing{false};
   write_to_stderr(format("heddle: %s: %s\n", kind, format_list(pattern, arguments).c_str()));
 }
 
+/// In one call where it can. `label` is short enough never to be written in part.
+void write_labelled(std::string_view label, std::string_view text) {
+  while (!text.empty()) {
+    const iovec pieces[] = {{const_cast<char*>(label.data()), label.size()},
+                            {const_cast<char*>(text.data()), text.size()}};
+    const ssize_t written = TEMP_FAILURE_RETRY(writev(STDERR_FILENO, pieces, std::size(pieces)));
+    if (written <= 0 || static_cast<std::size_t>(written) < label.size()) return;
+    text.remove_prefix(written - std::exchange(label, {}).size());
+  }
+}
+
+/// Each message gets "[rank N] " before its "heddle: ", as the ranks of a job share one stream.
+void write_for_rank(std::uint32_t number, std::string_view text) {
+  char label[24] = "[rank ";
+  char* end = std::to_chars(label + std::strlen(label), std::end(label), number).ptr;
+  end = std::copy_n("] ", 2, end);
+  while (!text.empty()) {
+    const std::string_view message = text.substr(0, std::min(text.find("\nheddle: "), text.size()) + 1);
+    write_labelled({label, message.starts_with("heddle: ") ? end : label}, message);
+    text.remove_prefix(message.size());
+  }
+}
+
 }  // namespace
 
 void write_to_stderr(std::string_view text) {
   const int programs_errno = errno;
-  while (!text.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(STDERR_FILENO, text.data(), text.size()));
-    if (written <= 0) break;
-    text.remove_prefix(static_cast<std::size_t>(written));
-  }
+  const std::optional<std::uint32_t> number = rank();
+  number ? write_for_rank(*number, text) : write_labelled({}, text);
   errno = programs_errno;
 }
 
