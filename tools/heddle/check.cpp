@@ -10,6 +10,7 @@
 
 #include "check/sarif.hpp"
 #include "check/suppressions.hpp"
+#include "heddle/installation.hpp"
 #include "heddle/program.hpp"
 #include "heddle/subcommand.hpp"
 #include "heddle/supervise.hpp"
@@ -58,6 +59,7 @@ class Log {
 };
 
 int run_check(const Invocation& invocation) {
+  require_installed("check.so");
   require_servable(find_program(invocation.operands.front()));
   vet_suppressions();
   const auto sarif_path = invocation.options.find("--sarif");

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <cstdlib>
 
 #include "heddle/installation.hpp"
@@ -13,10 +11,7 @@ namespace heddle::command {
 namespace {
 
 int run_profiled(const Invocation& invocation) {
-  const std::string tool = in_lib_directory("heddle/profile.so");
-  if (access(tool.c_str(), R_OK) != 0)
-    throw Failure(kCannotRun,
-                  "this Heddle has no profiler: it was built without omp-tools.h, or '" + tool + "' is gone");
+  const std::string tool = require_installed("profile.so");
   const Result<profile::Options> options = profile::Options::from_environment();
   if (!options) throw Failure(kBadUsage, options.error().message);
   // A mistyped program must not cost the user an earlier trace.

@@ -20,7 +20,7 @@ namespace {
 constexpr const char* kOutput = "-o,--output";
 
 [[noreturn]] void hand_over(const std::string& subcommand, const Invocation& invocation) {
-  std::vector<std::string> words{in_lib_directory("heddle/recordings"), subcommand};
+  std::vector<std::string> words{require_installed("recordings"), subcommand};
   for (const auto& [names, value] : invocation.options) {
     words.push_back(names.substr(names.find(',') + 1) + "=" + value);
   }
@@ -43,6 +43,7 @@ void conclude(const std::string& path) {
 }
 
 int record_program(const Invocation& invocation) {
+  require_installed("record.so");
   const auto option = [&](const char* name) {
     return invocation.options.contains(name) ? invocation.options.at(name) : "";
   };
