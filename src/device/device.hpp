@@ -109,6 +109,9 @@ class Device {
   virtual Status launch(Queue queue, const Launch& launch) = 0;
   /// Waits for the queue's operations and gives the queue back.
   virtual Status finish(Queue queue) = 0;
+  /// Before a copy or launch that `finish` follows. A device with a clock of its own then stores how long that took.
+  /// Wrappers add work of their own, and so do not pass this on.
+  virtual void measure(Queue /*queue*/, std::uint64_t& /*nanoseconds*/) {}
 
   /// Before the first `load`. A device that compiles its kernels can then show their accesses to `watcher`.
   virtual void watch(AccessWatcher& /*watcher*/) {}

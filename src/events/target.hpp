@@ -35,11 +35,13 @@ struct DataOperation {
   Storage source;       ///< Of an allocation, the storage that it stands for, if any. Of a release, the block.
   Storage destination;  ///< An allocation's address is known only at its end.
   std::size_t size = 0;
+  std::uint64_t device_ns = 0;  ///< At the end, how long it took by the device's own clock. Zero if there is none.
 };
 
 struct KernelLaunch {
   std::uint32_t requested_teams;  ///< Zero leaves the choice to the device.
   std::uint32_t granted_teams = 0;
+  std::uint64_t device_ns = 0;  ///< As for a `DataOperation`.
 };
 
 struct MappedItem {

@@ -50,7 +50,10 @@ class Stream {
   }
   void launch(device::Launch launch) {
     events::observe(events::KernelLaunch{launch.teams}, [&](events::KernelLaunch* observed) {
-      if (observed != nullptr) launch.granted_teams = &observed->granted_teams;
+      if (observed != nullptr) {
+        launch.granted_teams = &observed->granted_teams;
+        device_.device.measure(queue(), observed->device_ns);
+      }
       check(device_.device.launch(queue(), launch), "run a kernel on");
       if (observed != nullptr) finish();
     });
@@ -75,7 +78,8 @@ class Stream {
   /// A tool hears of an operation's end only when the device has finished it.
   HEDDLE_INLINE void copy(events::Storage source, events::Storage destination, std::size_t size, const auto& start) {
     const events::DataOperation operation{events::DataOperation::Kind::kCopy, source, destination, size};
-    events::observe(operation, [&](const events::DataOperation* observed) {
+    events::observe(operation, [&](events::DataOperation* observed) {
+      if (observed != nullptr) device_.device.measure(queue(), observed->device_ns);
       start();
       if (observed != nullptr) finish();
     });

@@ -170,6 +170,8 @@ ompt_interface_fn_t find_entry_point(const char* name) {
   HEDDLE_ENTRY_POINT(ompt_get_thread_data, get_thread_data);
   HEDDLE_ENTRY_POINT(ompt_get_unique_id, get_unique_id);
   HEDDLE_ENTRY_POINT(ompt_set_callback, set_callback);
+  if (std::string_view(name) == "heddle_get_device_duration")
+    return reinterpret_cast<ompt_interface_fn_t>(get_device_duration);
   return nullptr;
 }
 

@@ -1,5 +1,6 @@
 #include "ompt/target_events.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <optional>
 #include <utility>
@@ -39,6 +40,7 @@ struct TargetRecord {
 
   ompt_id_t operation_id = ompt_id_none;
   ompt_device_time_t operation_start = 0;
+  std::uint64_t operation_device_ns = 0;
 };
 
 namespace {
@@ -122,7 +124,9 @@ TargetRecord* working_target() {
 }
 
 /// Calls `tell` at either edge of an operation. At its end, gives the time.
-std::optional<ompt_device_time_t> time_operation(TargetRecord& target, Edge edge, const auto& tell) {
+std::optional<ompt_device_time_t> time_operation(TargetRecord& target, Edge edge, std::uint64_t device_ns,
+                                                 const auto& tell) {
+  target.operation_device_ns = device_ns;
   if (edge == Edge::kBegin) {
     target.operation_id = get_unique_id();
     tell();
@@ -130,6 +134,8 @@ std::optional<ompt_device_time_t> time_operation(TargetRecord& target, Edge edge
     return std::nullopt;
   }
   const ompt_device_time_t end = device_time();
+  // Most of what the host saw beyond the device's own time is the delay before the device began.
+  if (device_ns != 0) target.operation_start = end - std::min(device_ns, end - target.operation_start);
   tell();
   return end;
 }
@@ -211,7 +217,7 @@ class Listener final : public events::TargetListener {
                                       .dest_device_num = number(operation.destination),
                                       .bytes = operation.size,
                                       .codeptr_ra = target->call.caller.pointer};
-    const auto end = time_operation(*target, edge, [&] {
+    const auto end = time_operation(*target, edge, operation.device_ns, [&] {
       if (wants(ompt_callback_target_data_op_emi)) {
         call<ompt_callback_target_data_op_emi_t>(ompt_callback_target_data_op_emi, endpoint_of(edge),
                                                  target->target_task_data(), &target->data, &target->operation_id,
@@ -234,7 +240,7 @@ class Listener final : public events::TargetListener {
   void operation(Edge edge, const events::KernelLaunch& launch) override {
     TargetRecord* target = working_target();
     if (target == nullptr) return;
-    const auto end = time_operation(*target, edge, [&] {
+    const auto end = time_operation(*target, edge, launch.device_ns, [&] {
       if (wants(ompt_callback_target_submit_emi)) {
         call<ompt_callback_target_submit_emi_t>(ompt_callback_target_submit_emi, endpoint_of(edge), &target->data,
                                                 &target->operation_id, launch.requested_teams);
@@ -274,6 +280,12 @@ int get_target_info(std::uint64_t* device, ompt_id_t* target_id, ompt_id_t* oper
     return 1;
   }
   return 0;
+}
+
+std::uint64_t get_device_duration() {
+  const TaskRecord* task = this_task();
+  const TargetRecord* target = task != nullptr ? task->target.load(std::memory_order_relaxed) : nullptr;
+  return target != nullptr ? target->operation_device_ns : 0;
 }
 
 int get_num_devices() { return offload::open_device_count(); }

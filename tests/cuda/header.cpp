@@ -18,6 +18,11 @@ namespace own = heddle::device::cuda;
 HEDDLE_CUDA_FUNCTIONS(REMEMBER)
 
 #include <cuda.h>
+// Its second version came with CUDA 12.8. Drivers keep the first, which has the same parameters.
+#ifdef cuEventElapsedTime
+#undef cuEventElapsedTime
+constexpr auto& cuEventElapsedTime = cuEventElapsedTime_v2;
+#endif
 
 template <typename T>
 concept Complete = requires { sizeof(T); };

@@ -13,6 +13,7 @@ namespace heddle::profile {
 namespace {
 
 constinit Profile* profile = nullptr;
+constinit Nanoseconds (*device_duration)() = nullptr;
 constinit thread_local ThreadLog* own_log = nullptr;
 
 ThreadLog& this_log() {
@@ -197,7 +198,16 @@ const Lane* lane_for(ThreadLog& log, int device) {
   return log.device_lane(device, [&] { return profile->device_name(device); });
 }
 
-// Heddle reports the end of a launch or a transfer when the device has finished it.
+/// Gives the time at which the innermost span, a launch or a transfer, ends: Heddle reports that when the device has
+/// finished. If the device timed it, the span shrinks to that length.
+Nanoseconds settle_operation(ThreadLog& log) {
+  const Nanoseconds now = os::now_ns();
+  Span& span = log.innermost();
+  if (const Nanoseconds duration = device_duration != nullptr ? device_duration() : 0; duration != 0)
+    span.begin = now - std::min(duration, now - span.begin);
+  return now;
+}
+
 void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t* target, ompt_id_t* operation, unsigned) {
   ThreadLog& log = this_log();
   if (endpoint == ompt_scope_begin) {
@@ -205,7 +215,7 @@ void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t* target, ompt_id_t* o
     log.begin(tally, operation, os::now_ns());
     *operation = log.target_device;
   } else if (is_in(log, operation)) {
-    log.end(os::now_ns(), lane_for(log, static_cast<int>(*operation)));
+    log.end(settle_operation(log), lane_for(log, static_cast<int>(*operation)));
   }
 }
 
@@ -229,7 +239,7 @@ void on_data_operation(ompt_scope_endpoint_t endpoint, ompt_data_t*, ompt_data_t
     return;
   }
   if (!is_in(log, operation)) return;
-  const Nanoseconds now = os::now_ns();
+  const Nanoseconds now = settle_operation(log);
   const int device = kind == Kind::kFromDevice ? source_device : destination_device;
   const bool is_redundant = kind != Kind::kBetweenDevices && profile->options().compares_transfers &&
                             profile->transfers().repeats(device, kind == Kind::kToDevice ? source : destination, size);
@@ -250,7 +260,9 @@ void direct_callbacks_to(Profile& fresh) {
 
 Profile& current_profile() { return *profile; }
 
-void register_callbacks(ompt_set_callback_t set_callback) {
+void register_callbacks(ompt_function_lookup_t lookup) {
+  const auto set_callback = reinterpret_cast<ompt_set_callback_t>(lookup("ompt_set_callback"));
+  device_duration = reinterpret_cast<decltype(device_duration)>(lookup("heddle_get_device_duration"));
   // Naming the callback's type has the compiler check the function against it.
   const auto set = [&](ompt_callbacks_t event, auto callback) {
     set_callback(event, reinterpret_cast<ompt_callback_t>(callback));

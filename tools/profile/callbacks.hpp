@@ -10,6 +10,6 @@ namespace heddle::profile {
 void direct_callbacks_to(Profile& fresh);
 Profile& current_profile();
 
-void register_callbacks(ompt_set_callback_t set_callback);
+void register_callbacks(ompt_function_lookup_t lookup);
 
 }  // namespace heddle::profile

@@ -63,7 +63,7 @@ int initialize(ompt_function_lookup_t lookup, int /*host_device*/, ompt_data_t* 
   pthread_atfork(nullptr, nullptr,
                  [] { direct_callbacks_to(*new Profile(current_profile().options(), os::now_ns())); });
   if (traces) watch_for_crashes(write_timeline);
-  register_callbacks(reinterpret_cast<ompt_set_callback_t>(lookup("ompt_set_callback")));
+  register_callbacks(lookup);
   return 1;
 }
 

@@ -139,6 +139,8 @@ class CudaDevice final : public gpu::GpuDevice {
     return staged(stream_of(queue)).copy(pointer(destination), pointer(source), size);
   }
 
+  void measure(Queue queue, std::uint64_t& nanoseconds) override { staged(stream_of(queue)).measure(nanoseconds); }
+
   NativeHandles native_handles(Queue queue) override {
     return {reinterpret_cast<void*>(static_cast<std::intptr_t>(gpu_.handle)), context_,
             staged(stream_of(queue)).lend()};
@@ -153,6 +155,8 @@ class CudaDevice final : public gpu::GpuDevice {
 
  private:
   struct CudaStream final : Stream {
+    void close() override { staged.stop_measuring(); }
+
     StagedStream staged;
   };
 

@@ -17,6 +17,7 @@ namespace heddle::device::cuda {
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)   \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)   \
   X(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 88)     \
+  X(CU_EVENT_DEFAULT, 0)                                \
   X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)         \
   X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
   X(CU_JIT_ERROR_LOG_BUFFER, 5)                         \
@@ -42,6 +43,7 @@ using Context = struct OpaqueContext*;
 using Module = struct OpaqueModule*;
 using Entry = struct OpaqueEntry*;
 using StreamHandle = struct OpaqueStream*;
+using Event = struct OpaqueEvent*;
 using Allocation = unsigned long long;
 
 struct Uuid {
@@ -104,6 +106,9 @@ struct Access {
   X(cuMemSetAccess, , (Pointer address, std::size_t size, const Access* access, std::size_t count))                \
   X(cuStreamCreate, , (StreamHandle * stream, unsigned flags))                                                     \
   X(cuStreamSynchronize, , (StreamHandle stream))                                                                  \
+  X(cuEventCreate, , (Event * event, unsigned flags))                                                              \
+  X(cuEventRecord, , (Event event, StreamHandle stream))                                                           \
+  X(cuEventElapsedTime, , (float* milliseconds, Event start, Event end))                                           \
   X(cuMemcpyHtoDAsync, _v2, (Pointer to, const void* from, std::size_t size, StreamHandle stream))                 \
   X(cuMemcpyDtoHAsync, _v2, (void* to, Pointer from, std::size_t size, StreamHandle stream))                       \
   X(cuMemcpyDtoDAsync, _v2, (Pointer to, Pointer from, std::size_t size, StreamHandle stream))                     \

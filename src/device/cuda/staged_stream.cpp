@@ -1,6 +1,7 @@
 #include "device/cuda/staged_stream.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "base/math.hpp"
@@ -18,12 +19,32 @@ Status StagedStream::open() {
   return check(driver.cuStreamCreate(&handle_, CU_STREAM_NON_BLOCKING), "create a stream");
 }
 
+Status StagedStream::submit(const char* action, const auto& call) {
+  if (measured_ == nullptr) return check(call(), action);
+  Code code = CUDA_SUCCESS;
+  for (Event* event : {&began_, &ended_}) {
+    if (code == CUDA_SUCCESS && *event == nullptr) code = driver.cuEventCreate(event, CU_EVENT_DEFAULT);
+  }
+  if (code == CUDA_SUCCESS) code = driver.cuEventRecord(began_, handle_);
+  if (code == CUDA_SUCCESS) code = call();
+  if (code == CUDA_SUCCESS) code = driver.cuEventRecord(ended_, handle_);
+  events_unread_ = code == CUDA_SUCCESS;
+  return check(code, action);
+}
+
+Status StagedStream::read_events() {
+  float milliseconds = 0;
+  Status read = check(driver.cuEventElapsedTime(&milliseconds, began_, ended_), "read the GPU's clock");
+  if (read) *measured_ = std::max(std::llround(milliseconds * 1e6), 1LL);
+  return read;
+}
+
 Status StagedStream::upload(Pointer to, const void* from, std::size_t size) {
   if (size == 0 || merge(to, from, size)) return {};
   if (Status sent = send_held_upload(); !sent) return sent;
   if (size > kLargestStaged) {
     // If the program pinned its memory, the driver reads it later.
-    Status started = check(driver.cuMemcpyHtoDAsync(to, from, size, handle_), "copy to the GPU");
+    Status started = submit("copy to the GPU", [&] { return driver.cuMemcpyHtoDAsync(to, from, size, handle_); });
     return started ? wait() : std::move(started);
   }
   const Result<std::byte*> staged = stage(size);
@@ -60,13 +81,13 @@ Status StagedStream::download(void* to, Pointer from, std::size_t size) {
     downloads_.push_back({to, *staged, size});
     to = *staged;
   }
-  return check(driver.cuMemcpyDtoHAsync(to, from, size, handle_), "copy from the GPU");
+  return submit("copy from the GPU", [&] { return driver.cuMemcpyDtoHAsync(to, from, size, handle_); });
 }
 
 Status StagedStream::copy(Pointer to, Pointer from, std::size_t size) {
   if (size == 0) return {};
   if (Status sent = send_held_upload(); !sent) return sent;
-  return check(driver.cuMemcpyDtoDAsync(to, from, size, handle_), "copy within the GPU");
+  return submit("copy within the GPU", [&] { return driver.cuMemcpyDtoDAsync(to, from, size, handle_); });
 }
 
 Status StagedStream::launch(Entry entry, const gpu::Shape& shape, std::span<void* const> arguments) {
@@ -74,14 +95,16 @@ Status StagedStream::launch(Entry entry, const gpu::Shape& shape, std::span<void
   argument_addresses_.clear();
   for (void* const& argument : arguments)
     argument_addresses_.push_back(static_cast<void*>(const_cast<void**>(&argument)));
-  return check(driver.cuLaunchKernel(entry, shape.teams, 1, 1, shape.threads, 1, 1, shape.dynamic_shared_bytes, handle_,
-                                     arguments.empty() ? nullptr : argument_addresses_.data(), nullptr),
-               "launch the kernel");
+  return submit("launch the kernel", [&] {
+    return driver.cuLaunchKernel(entry, shape.teams, 1, 1, shape.threads, 1, 1, shape.dynamic_shared_bytes, handle_,
+                                 arguments.empty() ? nullptr : argument_addresses_.data(), nullptr);
+  });
 }
 
 Status StagedStream::wait() {
   Status status = send_held_upload();
   if (status) status = check(driver.cuStreamSynchronize(handle_), "finish the GPU's work");
+  if (std::exchange(events_unread_, false) && status) status = read_events();
   if (status) {
     for (const Download& download : downloads_) std::memcpy(download.to, download.from, download.size);
   }
@@ -95,7 +118,7 @@ Status StagedStream::send_held_upload() {
   busy_ = true;
   if (held_.size == 0) return {};
   const Upload held = std::exchange(held_, {});
-  return check(driver.cuMemcpyHtoDAsync(held.to, held.from, held.size, handle_), "copy to the GPU");
+  return submit("copy to the GPU", [&] { return driver.cuMemcpyHtoDAsync(held.to, held.from, held.size, handle_); });
 }
 
 Result<std::byte*> StagedStream::stage(std::size_t size) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,10 @@ class StagedStream {
 
   bool idle() const { return !busy_; }
 
+  /// `wait` will store how long the GPU took over the last operation before it.
+  void measure(std::uint64_t& nanoseconds) { measured_ = &nanoseconds; }
+  void stop_measuring() { measured_ = nullptr; }
+
   /// For the program's own work, which the next `wait` then covers.
   StreamHandle lend() {
     busy_ = true;
@@ -46,6 +51,9 @@ class StagedStream {
     std::size_t size;
   };
 
+  /// Makes the driver's `call` for one operation, between two events if it is measured.
+  Status submit(const char* action, const auto& call);
+  Status read_events();
   bool merge(Pointer to, const void* from, std::size_t size);
   /// Comes before anything else is put on the stream.
   Status send_held_upload();
@@ -58,6 +66,11 @@ class StagedStream {
   Upload held_;
   std::vector<Download> downloads_;
   std::vector<void*> argument_addresses_;
+
+  std::uint64_t* measured_ = nullptr;
+  Event began_ = nullptr;
+  Event ended_ = nullptr;
+  bool events_unread_ = false;
 };
 
 }  // namespace heddle::device::cuda

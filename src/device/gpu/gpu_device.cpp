@@ -118,6 +118,7 @@ Result<Queue> GpuDevice::open_queue() {
 Status GpuDevice::finish(Queue queue) {
   Stream& stream = stream_of(queue);
   const Status status = wait(stream);
+  stream.close();
   const std::lock_guard lock(mutex_);
   idle_streams_.emplace_back(&stream);
   return status ? Status() : explain(status.error());

@@ -39,6 +39,8 @@ class GpuDevice : public Device {
   class Stream {
    public:
     virtual ~Stream() = default;
+    /// When it is idle, and about to be kept for another queue.
+    virtual void close() {}
 
    private:
     friend GpuDevice;

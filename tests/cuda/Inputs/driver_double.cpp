@@ -1,7 +1,8 @@
 // A strict stand-in for libcuda.so.1. It moves data and logs calls to standard error, but runs no kernel.
 //
 // It aborts on whatever the driver's manual forbids, and takes every liberty that the manual allows: work happens as
-// late as it may, the host cannot touch device memory, and the driver shuts down early at exit.
+// late as it may, the host cannot touch device memory, and the driver shuts down early at exit. By its clock a kernel
+// takes 500 microseconds and a copy 125.
 //
 //   DOUBLE_GPUS, DOUBLE_CAPABILITY, DOUBLE_MEGABYTES   the machine: 1, 90 and 1024
 //   DOUBLE_FAULTY_LAUNCH                               which launch, from 1, makes a bad access
@@ -15,6 +16,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -27,6 +29,7 @@ namespace heddle::device::cuda {
 struct OpaqueContext {
   std::size_t used = 0;
   std::map<int, std::size_t> limits{{CU_LIMIT_STACK_SIZE, 1024}, {CU_LIMIT_MALLOC_HEAP_SIZE, 8 << 20}};
+  float milliseconds = 0;
   bool has_launched = false;
   Code fault = CUDA_SUCCESS;
 };
@@ -48,10 +51,16 @@ struct OpaqueStream {
   std::vector<std::function<void()>> pending;
 };
 
+struct OpaqueEvent {
+  Context context;
+  std::optional<float> time;  ///< Once the stream has reached its latest record.
+};
+
 namespace {
 
 constexpr Code kNoDevice = 100, kInvalidPtx = 218, kNotFound = 500, kIllegalAddress = 700;
 constexpr std::size_t kGranule = 2 << 20;
+constexpr float kCopyMilliseconds = 0.125F, kKernelMilliseconds = 0.5F;
 
 struct Block {
   Context context;
@@ -70,6 +79,7 @@ struct Machine {
   std::map<Allocation, std::size_t> allocations;
   std::set<Module> modules;
   std::list<OpaqueStream> streams;
+  std::list<OpaqueEvent> events;
   Pointer next_address = Pointer{0xd} << 56;  // No host can dereference it.
   long launches = 0;
 };
@@ -139,9 +149,12 @@ void read(void* to, Pointer from, std::size_t size) {
   });
 }
 
-Code enqueue(StreamHandle stream, std::function<void()> work) {
+Code enqueue(StreamHandle stream, const std::function<void()>& work, float milliseconds = kCopyMilliseconds) {
   REQUIRE(stream != nullptr && stream->context == current);
-  stream->pending.push_back(std::move(work));
+  stream->pending.emplace_back([=] {
+    work();
+    current->milliseconds += milliseconds;
+  });
   return CUDA_SUCCESS;
 }
 
@@ -428,6 +441,30 @@ Code cuStreamSynchronize(StreamHandle stream) {
   return current->fault;
 }
 
+Code cuEventCreate(Event* event, unsigned flags) {
+  ENTER_CONTEXT();
+  REQUIRE(flags == CU_EVENT_DEFAULT);
+  LOG("%s", "event");
+  *event = &machine.events.emplace_back(OpaqueEvent{current, {}});
+  return CUDA_SUCCESS;
+}
+
+Code cuEventRecord(Event event, StreamHandle stream) {
+  ENTER_CONTEXT();
+  REQUIRE(event->context == current);
+  event->time.reset();
+  return enqueue(stream, [=] { event->time = current->milliseconds; }, 0);
+}
+
+Code cuEventElapsedTime(float* milliseconds, Event start, Event end) {
+  ENTER_CONTEXT();
+  REQUIRE(start->context == current && end->context == current && start->time && end->time);
+  *milliseconds = end->time.value_or(0) - start->time.value_or(0);
+  // No clock runs faster than the host's.
+  usleep(static_cast<useconds_t>(*milliseconds * 1000));
+  return CUDA_SUCCESS;
+}
+
 // Any host memory may be pinned, and is then read only when the copy's turn comes.
 Code cuMemcpyHtoDAsync_v2(Pointer to, const void* from, std::size_t size, StreamHandle stream) {
   ENTER_CONTEXT();
@@ -464,9 +501,12 @@ Code cuLaunchKernel(Entry entry, unsigned blocks, unsigned blocks_y, unsigned bl
   LOG("launch %s %ux%u:%s", entry->name.c_str(), blocks, threads, values.c_str());
   current->has_launched = true;
   const bool faults = ++machine.launches == setting("DOUBLE_FAULTY_LAUNCH", 0);
-  return enqueue(stream, [faults] {
-    if (faults) current->fault = kIllegalAddress;
-  });
+  return enqueue(
+      stream,
+      [faults] {
+        if (faults) current->fault = kIllegalAddress;
+      },
+      kKernelMilliseconds);
 }
 
 }  // namespace heddle::device::cuda
