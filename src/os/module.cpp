@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "base/text.hpp"
+#include "os/parts.hpp"
 
 // The linker defines both for each file.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
@@ -29,7 +30,8 @@ Result<void*> load_module(const char* name, const char* symbol) {
   const std::string path = format("%s/heddle/%s.so", own_directory().c_str(), name);
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* address = module != nullptr ? dlsym(module, symbol) : nullptr;
-  if (address == nullptr) return Error{format("cannot load Heddle's '%s' module: %s", name, dlerror())};
+  if (address == nullptr)
+    return Error{format("cannot load Heddle's '%s' module: %s\n  hint: %s", name, dlerror(), how_to_install(name))};
   return address;
 }
 
