@@ -1,5 +1,6 @@
 # The device runtime, as NVPTX bitcode. It is built by Clang 22 whichever compiler builds the rest.
-set(sources debug dynamic_loops globals kernel libc memory queries reductions static_loops sync tasks)
+set(sources atomics cancellation debug dynamic_loops fortran globals kernel libc memory ompx open_tasks queries
+            reductions static_loops sync tasks)
 
 foreach(name IN LISTS sources)
   set(bitcode "${CMAKE_CURRENT_BINARY_DIR}/${name}.bc")

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "state.hpp"
+#include "cancellation.hpp"
 
 namespace heddle::gpu {
 
@@ -38,7 +38,7 @@ inline uint32_t lanes_below(uint32_t count) {
   return in_warp >= kWarpSize ? ~0U : (1U << in_warp) - 1;
 }
 
-inline void wait_for_team() {
+inline void meet_team() {
   const uint32_t count = context().team_size();
   if (count == hardware::threads()) {
     hardware::wait_for_block(hardware::Barrier::kTeam);
@@ -48,6 +48,41 @@ inline void wait_for_team() {
     hardware::shared<RaggedBarrier>().wait(count);
   } else {
     hardware::wait_for_warps(hardware::Barrier::kTeam, count);
+  }
+}
+
+/// All threads of a team that `can_cancel` get the same answer.
+[[gnu::noinline]] inline Roll call_roll(Errand errand) {
+  Roll& roll = team_roll();
+  hardware::fetch_add(roll.present[errand], 1U);
+  meet_team();
+  const Roll found = roll;
+  meet_team();
+  if (hardware::thread() == 0) {
+    roll = {};
+    if (found.present[kLeaving] != context().team_size()) roll.region_cancelled = found.region_cancelled;
+  }
+  meet_team();
+  return found;
+}
+
+inline bool calls_roll() { return can_cancel() && context().team_size() > 1; }
+
+inline void wait_for_team() {
+  if (!calls_roll()) return meet_team();
+  // The threads that leave a cancelled loop skip its reduction, and so are one meeting ahead of those that do not.
+  while (call_roll(kAtBarrier).present[kReducing] != 0) {
+  }
+}
+
+/// False if a cancellation kept some thread away, so that shuffles would wait for ever.
+inline bool whole_team_reduces() {
+  return !calls_roll() || call_roll(kReducing).present[kReducing] == context().team_size();
+}
+
+/// Each thread of a region calls this at its end.
+inline void leave_team() {
+  while (calls_roll() && call_roll(kLeaving).present[kLeaving] != context().team_size()) {
   }
 }
 

@@ -21,13 +21,12 @@ struct TeamLoop {
   uint64_t iterations;
   uint64_t chunk;
   bool is_static;
+  bool is_ordered;
   uint64_t chunks_taken;
   uint64_t turn;  ///< The iteration that may run its `ordered` block.
 };
 
-struct StaticChunksTaken {
-  uint32_t count;
-};
+constexpr uint64_t kBeforeFirstChunk = UINT64_MAX;
 
 /// A team of one takes its whole loop as one chunk. This lives only from the loop's start to that request, so loops
 /// can nest to any depth, and the next request finds no `has_lone_loop`.
@@ -56,7 +55,7 @@ void begin_team_loop(Schedule schedule, uint64_t lower, uint64_t iterations, int
     chunk = controls().chunk;
     if (kind == Schedule::kStaticChunked && chunk == 0) kind = Schedule::kStatic;
   }
-  own<StaticChunksTaken>().count = 0;
+  own<Position>().iteration = kBeforeFirstChunk;
   wait_for_team();
   if (hardware::thread() == 0) {
     const uint64_t size = kind == Schedule::kStatic ? pieces<uint64_t>(iterations, context().team_size())
@@ -65,17 +64,24 @@ void begin_team_loop(Schedule schedule, uint64_t lower, uint64_t iterations, int
                    .iterations = iterations,
                    .chunk = max<uint64_t>(min(size, iterations), 1),
                    .is_static = kind != Schedule::kDynamic && kind != Schedule::kGuided,
+                   .is_ordered = schedule.ordered(),
                    .chunks_taken = 0,
                    .turn = 0};
   }
   wait_for_team();
 }
 
+uint64_t next_static_chunk(const TeamLoop& loop) {
+  const uint64_t position = own<Position>().iteration;
+  if (position == kBeforeFirstChunk) return hardware::thread();
+  // Only an ordered loop moves it from the start of the thread's latest chunk, and then to just past that.
+  return (position - (loop.is_ordered ? 1 : 0)) / loop.chunk + context().team_size();
+}
+
 Chunk take_chunk() {
+  if (region_is_cancelled()) return {};  // Thread 0 may have left without setting the loop up.
   TeamLoop& loop = team_loop();
-  const uint64_t index = loop.is_static
-                             ? uint64_t{own<StaticChunksTaken>().count++} * context().team_size() + hardware::thread()
-                             : hardware::fetch_add(loop.chunks_taken, uint64_t{1});
+  const uint64_t index = loop.is_static ? next_static_chunk(loop) : hardware::fetch_add(loop.chunks_taken, uint64_t{1});
   const uint64_t begin = min(index * loop.chunk, loop.iterations);
   own<Position>().iteration = begin;
   return {begin, begin + min(loop.chunk, loop.iterations - begin)};
@@ -204,13 +210,13 @@ HEDDLE_ENTRY void __kmpc_doacross_init(Location*, int32_t, int32_t depth, const 
 
 HEDDLE_ENTRY void __kmpc_doacross_wait(Location*, int32_t, const int64_t* iteration) {
   trace_call();
-  if (alone()) return;
+  if (alone() || region_is_cancelled()) return;
   if (const uint32_t* flag = doacross().flag(iteration)) hardware::await<hardware::kBlock>(*flag, 1U);
 }
 
 HEDDLE_ENTRY void __kmpc_doacross_post(Location*, int32_t, const int64_t* iteration) {
   trace_call();
-  if (alone()) return;
+  if (alone() || region_is_cancelled()) return;
   if (uint32_t* flag = doacross().flag(iteration)) hardware::publish<hardware::kBlock>(*flag, 1U);
 }
 

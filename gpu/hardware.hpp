@@ -10,6 +10,8 @@ inline uint32_t thread() { return __nvvm_read_ptx_sreg_tid_x(); }
 inline uint32_t threads() { return __nvvm_read_ptx_sreg_ntid_x(); }
 inline uint32_t block() { return __nvvm_read_ptx_sreg_ctaid_x(); }
 inline uint32_t blocks() { return __nvvm_read_ptx_sreg_nctaid_x(); }
+/// Differs from launch to launch.
+inline uint32_t grid() { return __nvvm_read_ptx_sreg_gridid(); }
 
 inline uint64_t nanoseconds() { return __nvvm_read_ptx_sreg_globaltimer(); }
 
@@ -30,6 +32,12 @@ extern "C" char __attribute__((address_space(3), aligned(16))) __heddle_dynamic_
 /// The shared memory whose size the launch chose.
 inline void* dynamic_shared() { return (char*)__heddle_dynamic_shared; }
 
+/// Whether it is in a thread's own memory. For any other thread, the same address stands for that thread's.
+inline bool is_private(const void* address) { return __nvvm_isspacep_local(address); }
+
+// Lanes of one warp meet these barriers and shuffles from different places in the code. From sm_70 on PTX allows that
+// of `barrier.sync`, `bar.warp.sync` and `shfl.sync` with one mask, but never of `bar.sync` or any `.aligned` form.
+
 enum class Barrier : uint32_t { kRegion, kTeam };
 
 /// Waits for all threads of the block, which may arrive from different places in the code.
@@ -42,10 +50,19 @@ inline void wait_for_warps(Barrier barrier, uint32_t count) {
 
 inline uint32_t active_lanes() { return __nvvm_activemask(); }
 inline void wait_for_lanes(uint32_t lanes) { __nvvm_bar_warp_sync(lanes); }
+inline uint32_t ballot(uint32_t lanes, bool vote) { return __nvvm_vote_ballot_sync(lanes, vote); }
 
 /// The value of the lane `distance` above, within segments of `width` lanes. All of `lanes` must call.
-inline int32_t shuffle_down(uint32_t lanes, int32_t value, uint32_t distance, uint32_t width) {
-  return __nvvm_shfl_sync_down_i32(lanes, value, static_cast<int>(distance), static_cast<int>((32 - width) << 8 | 31));
+template <typename T>
+T shuffle_down(uint32_t lanes, T value, uint32_t distance, uint32_t width) {
+  struct Words {
+    int32_t each[sizeof(T) / sizeof(int32_t)];
+  };
+  auto words = __builtin_bit_cast(Words, value);
+  for (int32_t& word : words.each) {
+    word = __nvvm_shfl_sync_down_i32(lanes, word, static_cast<int>(distance), static_cast<int>((32 - width) << 8 | 31));
+  }
+  return __builtin_bit_cast(T, words);
 }
 
 /// The threads that a fence concerns.

@@ -4,6 +4,7 @@
 // aside and any thread limit is met exactly.
 #include "barrier.hpp"
 #include "debug.hpp"
+#include "task_book.hpp"
 
 namespace heddle::gpu {
 namespace {
@@ -50,11 +51,20 @@ struct Calls {
   }
 };
 
+[[gnu::always_inline]] void end_implicit_task() {
+  close_task_book();
+  leave_team();
+}
+
 /// A GPU call must match its callee's parameters. `count` is a constant wherever this is inlined, so one call remains.
 [[gnu::always_inline]] void run_region(Context inner, void* body, void** captures, size_t count) {
   const ScopedContext scope(inner);
   auto thread = static_cast<int32_t>(inner.thread_number());
+  TaskBook* const outer_book = task_book();
+  set_task_book(nullptr);
   __make_integer_seq<Calls, size_t, kMaxCaptures + 1>::any(body, &thread, captures, count);
+  end_implicit_task();
+  set_task_book(outer_book);
 }
 
 uint32_t choose_team_size(Context outer, bool condition, int32_t requested, bool has_wrapper) {
@@ -92,6 +102,7 @@ HEDDLE_ENTRY void __kmpc_kernel_end_parallel() {
   trace_call();
   HEDDLE_ASSERT(context().level == 1, "a worker leaves a region at level {u}", uint32_t{context().level});
   HEDDLE_ASSERT(context().stack_used == 0, "a worker leaves a region without freeing its shared variables");
+  end_implicit_task();
 }
 
 HEDDLE_ENTRY void __kmpc_get_shared_variables(void*** captures) {
@@ -111,7 +122,12 @@ HEDDLE_ENTRY [[gnu::always_inline]] int32_t __kmpc_target_init(const KernelEnvir
   initial.sequential = who_runs_sequential_code(kernel->mode);
   initial.outer_team_size = 1;
   context() = initial;
+  set_task_book(nullptr);
   trace_call();
+  if (can_cancel()) {
+    if (hardware::thread() == 0) team_roll() = {};
+    if (initial.all_run_sequential_code()) wait_for_block();
+  }
   if (__kmpc_is_spmd_exec_mode() != 0 || hardware::thread() == 0) return kRunsProgram;
 
   while (kernel->needs_state_machine != 0) {
@@ -130,6 +146,7 @@ HEDDLE_ENTRY [[gnu::always_inline]] int32_t __kmpc_target_init(const KernelEnvir
 HEDDLE_ENTRY [[gnu::always_inline]] void __kmpc_target_deinit() {
   trace_call();
   HEDDLE_ASSERT(context().level == 0, "the kernel ends at level {u}", uint32_t{context().level});
+  close_task_book();
   if (context().all_run_sequential_code()) return;
   job().wrapper = nullptr;
   wait_for_block();

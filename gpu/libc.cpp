@@ -52,6 +52,9 @@ HEDDLE_LIBC void __assert_fail(const char* condition, const char* file, unsigned
 }
 
 HEDDLE_LIBC void abort() { fail("the program called abort"); }
+// A function's static variables are never destroyed.
+HEDDLE_LIBC int __cxa_atexit(void (*)(void*), void*, void*) { return 0; }
+HEDDLE_LIBC int atexit(void (*)()) { return 0; }
 HEDDLE_LIBC void __cxa_pure_virtual() { fail("the program called a pure virtual function"); }
 
 HEDDLE_LIBC int puts(const char* text) { return hardware::vprintf("%s\n", static_cast<void*>(&text)); }
@@ -75,10 +78,30 @@ HEDDLE_LIBC size_t strlen(const char* text) {
   return length;
 }
 
-HEDDLE_LIBC int strcmp(const char* left, const char* right) {
-  for (; *left != 0 && *left == *right; ++left) ++right;
-  return static_cast<uint8_t>(*left) - static_cast<uint8_t>(*right);
+HEDDLE_LIBC int strncmp(const char* left, const char* right, size_t most) {
+  for (size_t i = 0; i < most; ++i) {
+    if (left[i] == 0 || left[i] != right[i]) return static_cast<uint8_t>(left[i]) - static_cast<uint8_t>(right[i]);
+  }
+  return 0;
 }
+
+HEDDLE_LIBC int strcmp(const char* left, const char* right) { return strncmp(left, right, SIZE_MAX); }
+
+HEDDLE_LIBC char* strncpy(char* to, const char* from, size_t size) {
+  for (size_t i = 0; i < size; ++i) to[i] = *from != 0 ? *from++ : '\0';
+  return to;
+}
+
+HEDDLE_LIBC char* strcpy(char* to, const char* from) { return strncpy(to, from, strlen(from) + 1); }
+
+HEDDLE_LIBC const void* memchr(const void* bytes, int wanted, size_t size) {
+  for (const auto* next = static_cast<const uint8_t*>(bytes); size != 0; ++next, --size) {
+    if (*next == static_cast<uint8_t>(wanted)) return next;
+  }
+  return nullptr;
+}
+
+HEDDLE_LIBC const void* strchr(const char* text, int wanted) { return memchr(text, wanted, strlen(text) + 1); }
 
 HEDDLE_LIBC int memcmp(const void* left, const void* right, size_t size) {
   for (size_t i = 0; i < size; ++i) {

@@ -45,7 +45,8 @@ size_t units_for(size_t size) { return pieces(max<size_t>(size, 1), sizeof(Unit)
   trace(TraceCategory::kMemory, kTexts[static_cast<int>(purpose)], size, block);
 }
 
-/// All memory spaces are the heap, so an allocator is only an alignment. Handles up to this one are predefined.
+/// All memory spaces are the heap, so an allocator is only an alignment. Handles up to this one are predefined, and
+/// the rest add to it the width of their alignment in bits.
 constexpr uintptr_t kLastPredefinedAllocator = 1024;
 
 /// Precedes a block from an allocator.
@@ -56,7 +57,10 @@ struct Header {
 
 void* allocate_aligned(size_t alignment, size_t size, uintptr_t allocator) {
   HEDDLE_ASSERT(__builtin_popcountll(alignment) == 1, "the alignment {u} is not a power of two", alignment);
-  if (allocator > kLastPredefinedAllocator) alignment = max(alignment, allocator - kLastPredefinedAllocator);
+  if (allocator == 0) allocator = controls().allocator;
+  if (allocator > kLastPredefinedAllocator) {
+    alignment = max(alignment, size_t{1} << (allocator - kLastPredefinedAllocator - 1) % 64);
+  }
   alignment = max(alignment, sizeof(Header));
   if (size == 0) return nullptr;
   char* start = size <= SIZE_MAX - alignment ? static_cast<char*>(hardware::malloc(size + alignment)) : nullptr;
@@ -104,7 +108,7 @@ uintptr_t make_allocator(int count, const Trait* traits) {
   for (int i = 0; i < count; ++i) {
     if (traits[i].key == Trait::kAlignment && traits[i].value != UINTPTR_MAX) alignment = traits[i].value;
   }
-  return kLastPredefinedAllocator + alignment;
+  return kLastPredefinedAllocator + 64 - __builtin_clzll(max<uintptr_t>(alignment, 1));
 }
 
 }  // namespace
@@ -178,6 +182,9 @@ HEDDLE_ENTRY uintptr_t omp_init_allocator(uintptr_t, int count, const Trait* tra
   return make_allocator(count, traits);
 }
 HEDDLE_ENTRY void omp_destroy_allocator(uintptr_t) {}
+
+HEDDLE_ENTRY uintptr_t omp_get_default_allocator() { return controls().allocator; }
+HEDDLE_ENTRY void omp_set_default_allocator(uintptr_t allocator) { edit_controls().allocator = allocator; }
 
 HEDDLE_ENTRY void* omp_alloc(size_t size, uintptr_t allocator) { return allocate_aligned(1, size, allocator); }
 HEDDLE_ENTRY void* omp_aligned_alloc(size_t alignment, size_t size, uintptr_t allocator) {

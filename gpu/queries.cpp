@@ -77,13 +77,12 @@ HEDDLE_ENTRY void omp_set_schedule(uint32_t kind, int chunk) {
   edited.chunk = max(chunk, schedule == kStaticSchedule ? 0 : 1);
 }
 
-// One level can be active, there are no places, and nothing is cancelled.
+// One level can be active, and there are no places.
 HEDDLE_ENTRY int omp_get_max_active_levels() { return 1; }
 HEDDLE_ENTRY int omp_get_supported_active_levels() { return 1; }
 HEDDLE_ENTRY void omp_set_max_active_levels(int) {}
 HEDDLE_ENTRY int omp_get_nested() { return 0; }
 HEDDLE_ENTRY void omp_set_nested(int) {}
-HEDDLE_ENTRY int omp_get_cancellation() { return 0; }
 HEDDLE_ENTRY int omp_get_max_task_priority() { return 0; }
 HEDDLE_ENTRY int omp_get_proc_bind() { return 0; }
 HEDDLE_ENTRY int omp_get_num_places() { return 0; }

@@ -46,20 +46,14 @@ struct IsLastTeam {
   bool value;
 };
 
-int32_t shuffle_in_team(int32_t value, int16_t distance, int16_t width) {
-  return hardware::shuffle_down(lanes_below(context().team_size()), value, distance, width);
-}
-
 }  // namespace
 
 HEDDLE_ENTRY int32_t __kmpc_shuffle_int32(int32_t value, int16_t distance, int16_t width) {
-  return shuffle_in_team(value, distance, width);
+  return hardware::shuffle_down(lanes_below(context().team_size()), value, distance, width);
 }
 
 HEDDLE_ENTRY int64_t __kmpc_shuffle_int64(int64_t value, int16_t distance, int16_t width) {
-  const uint32_t low = shuffle_in_team(static_cast<int32_t>(value), distance, width);
-  const uint32_t high = shuffle_in_team(static_cast<int32_t>(value >> 32), distance, width);
-  return static_cast<int64_t>(uint64_t{high} << 32 | low);
+  return hardware::shuffle_down(lanes_below(context().team_size()), value, distance, width);
 }
 
 /// Returns 1 to the thread that is to add its values to the original variables.
@@ -69,6 +63,7 @@ HEDDLE_ENTRY [[gnu::always_inline]] int32_t __kmpc_nvptx_parallel_reduce_nowait_
   trace_call();
   const Context here = context();
   trace(TraceCategory::kSync, "reduces {u} bytes across {u} threads", bytes, here.team_size());
+  if (!whole_team_reduces()) return 0;
   if (here.team_size() > 1) Reducer{list, shuffle, gather_warps}.reduce_team(here.team_size());
   return here.thread_number() == 0;
 }
@@ -85,10 +80,12 @@ HEDDLE_ENTRY [[gnu::always_inline]] int32_t __kmpc_nvptx_teams_reduce_nowait_v2(
   trace_call();
   const Reducer reducer{list, shuffle, gather_warps};
   const uint32_t thread = hardware::thread();
-  // The compiler's code below has barriers and shuffles, so threads that are all here must count as a team.
   const Context outer = context();
-  const ScopedContext scope(outer.level == 0 && outer.all_run_sequential_code() ? outer.nested(hardware::threads())
-                                                                                : outer);
+  // Guarded code may have one variable for all threads, so only one of them can use it.
+  if (outer.sequential == Sequential::kAllGuarded && outer.level == 0 && thread != 0) return 0;
+  // The compiler's code below has barriers and shuffles, so threads that are all here must count as a team.
+  const bool all_are_here = outer.level == 0 && outer.sequential == Sequential::kAllThreads;
+  const ScopedContext scope(all_are_here ? outer.nested(hardware::threads()) : outer);
   const uint32_t threads = context().team_size();
   const uint32_t teams = hardware::blocks();
   trace(TraceCategory::kSync, "reduces {u} bytes across {u} teams", bytes, teams);
@@ -104,12 +101,14 @@ HEDDLE_ENTRY [[gnu::always_inline]] int32_t __kmpc_nvptx_teams_reduce_nowait_v2(
     uint32_t& reduced = launch_environment().teams_reduced;
     hardware::fence<hardware::kDevice>();  // Releases the record to the fence below.
     is_last = hardware::fetch_add(reduced, 1U) == teams - 1;
-    if (is_last) hardware::store(reduced, 0U);
+    if (is_last) {
+      hardware::fence<hardware::kDevice>();  // Acquires all records. The barrier passes that on to the team.
+      hardware::store(reduced, 0U);
+    }
   }
   wait_for_team();
   if (!is_last) return 0;
 
-  hardware::fence<hardware::kDevice>();
   if (thread < teams) load_record(buffer, static_cast<int32_t>(thread), list);
   for (uint32_t team = thread + threads; team < teams; team += threads) {
     combine_record(buffer, static_cast<int32_t>(team), list);

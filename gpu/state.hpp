@@ -29,6 +29,19 @@ constexpr T pieces(T count, T size) {
   return count == 0 ? 0 : (count - 1) / size + 1;
 }
 
+/// Something that every kernel must prepare for, but only in a program that can reach its `use`.
+template <typename Tag>
+class Feature {
+ public:
+  static void use() { trace_of_use_ = hardware::nanoseconds(); }
+  /// A variable that nothing stores to becomes a constant, and one that may hold the time never does. Unoptimised code
+  /// has every feature.
+  static bool in_program() { return !__builtin_constant_p(trace_of_use_); }
+
+ private:
+  static inline uint64_t trace_of_use_ = 0;
+};
+
 /// Who runs the code outside parallel regions.
 enum class Sequential : uint32_t {
   kMainThread,  ///< Thread 0, with the others waiting to be its workers.
@@ -78,15 +91,16 @@ inline Context& context() { return own<Context>(); }
 
 /// The control variables that a program can set on the device.
 struct Controls {
-  uint16_t threads;  ///< Zero for all that there are.
-  uint8_t schedule;  ///< An `omp_sched_t`, without its modifier.
+  uint16_t threads : 11;  ///< Zero for all that there are.
+  uint16_t schedule : 3;  ///< An `omp_sched_t`, without its modifier.
   bool monotonic : 1;
   bool dynamic : 1;
+  uint16_t allocator;
   int32_t chunk;
 };
 
 inline constexpr Controls kDefaultControls{
-    .threads = 0, .schedule = 1, .monotonic = false, .dynamic = false, .chunk = 1};
+    .threads = 0, .schedule = 1, .monotonic = false, .dynamic = false, .allocator = 1, .chunk = 1};
 
 /// In a program that sets none this is a constant, and all the code and memory for `Controls` fold away.
 inline bool program_sets_controls = false;

@@ -1,48 +1,25 @@
 // Barriers, the constructs that one thread runs, and locks.
 #include "barrier.hpp"
-#include "debug.hpp"
+#include "lock.hpp"
+#include "task_book.hpp"
 
 namespace heddle::gpu {
 namespace {
 
-/// Excludes all threads of the device. It fits `omp_lock_t` and a critical's name, and zero is free.
-struct Lock {
-  uint32_t owner;
-
-  static uint32_t self() { return hardware::block() % (1U << 21) * kMaxTeamSize + hardware::thread() + 1; }
-  bool held_by_caller() const { return hardware::load(owner) == self(); }
-
-  bool try_acquire() {
-    if (hardware::load(owner) != 0 || !hardware::replace(owner, 0U, self())) return false;
-    hardware::fence<hardware::kDevice>();  // Pairs with `publish` in `release`.
-    trace(TraceCategory::kSync, "takes the lock at {x}", this);
-    return true;
-  }
-
-  void acquire() {
-    HEDDLE_ASSERT(!held_by_caller(), "deadlock: the thread already holds the lock at {x}", this);
-    while (!try_acquire()) hardware::pause();
-  }
-
-  void release() {
-    HEDDLE_ASSERT(held_by_caller(), "the thread does not hold the lock at {x} that it unsets", this);
-    trace(TraceCategory::kSync, "releases the lock at {x}", this);
-    hardware::publish<hardware::kDevice>(owner, 0U);
-  }
-
-  void destroy() const { HEDDLE_ASSERT(owner == 0, "the lock at {x} is destroyed while it is held", this); }
-};
-
-struct NestLock {
-  Lock lock;
-  int32_t depth;
-};
-
 void barrier() {
   HEDDLE_ASSERT(!context().in_explicit_task, "a barrier is inside an explicit task");
   trace(TraceCategory::kSync, "arrives at a barrier of {u} threads", context().team_size());
+  wait_for_tasks(Awaited::kAll);
   wait_for_team();
 }
+
+/// The addresses of the variables that `copyprivate` hands to the team.
+struct Broadcast {
+  static constexpr size_t kMaxVariables = 64;
+  static constexpr size_t kAlignment = 64;
+
+  void** variables;
+};
 
 }  // namespace
 
@@ -51,14 +28,10 @@ HEDDLE_ENTRY void __kmpc_barrier(Location*, int32_t) {
   barrier();
 }
 
-// Cancellation is never switched on in a kernel.
-HEDDLE_ENTRY int32_t __kmpc_cancel(Location*, int32_t, int32_t) { return 0; }
-HEDDLE_ENTRY int32_t __kmpc_cancellationpoint(Location*, int32_t, int32_t) { return 0; }
-
 HEDDLE_ENTRY int32_t __kmpc_cancel_barrier(Location*, int32_t) {
   trace_call();
   barrier();
-  return 0;
+  return region_is_cancelled();
 }
 
 HEDDLE_ENTRY void __kmpc_flush(Location*) {
@@ -83,6 +56,47 @@ HEDDLE_ENTRY int32_t __kmpc_single(Location*, int32_t) {
   return context().thread_number() == 0;
 }
 HEDDLE_ENTRY void __kmpc_end_single(Location*, int32_t) { trace_call(); }
+
+/// No thread can read another's stack, so variables there pass through a copy. The compiler does not give their sizes,
+/// but the optimiser finds them once this is inlined.
+HEDDLE_ENTRY [[gnu::always_inline]] void __kmpc_copyprivate(Location*, int32_t, size_t list_bytes, void** variables,
+                                                            void (*assign)(void** to, void** from), int32_t is_source) {
+  const size_t count = list_bytes / sizeof(void*);
+  size_t sizes[Broadcast::kMaxVariables];
+  for (size_t i = 0; i < min(count, Broadcast::kMaxVariables); ++i) {
+    sizes[i] = __builtin_dynamic_object_size(variables[i], 0);
+  }
+  trace_call();
+  if (context().team_size() == 1) return barrier();
+  if (count > Broadcast::kMaxVariables)
+    fail("copyprivate has {u} variables; the limit is {u}", count, Broadcast::kMaxVariables);
+
+  void**& offered = hardware::shared<Broadcast>().variables;
+  if (is_source == 0) {
+    barrier();
+    if (!region_is_cancelled()) assign(variables, offered);
+    return barrier();
+  }
+  wait_for_tasks(Awaited::kAll);
+  size_t bytes = list_bytes;
+  for (size_t i = 0; i < count; ++i) {
+    if (!hardware::is_private(variables[i])) continue;
+    if (sizes[i] == SIZE_MAX) fail("the size of copyprivate's variable {u} is unknown; build with -O2", i + 1);
+    bytes += sizes[i] + Broadcast::kAlignment;
+  }
+  offered = static_cast<void**>(push(bytes, Purpose::kSharedVariable));
+  auto* next = reinterpret_cast<char*>(offered + count);
+  for (size_t i = 0; i < count; ++i) {
+    offered[i] = variables[i];
+    if (!hardware::is_private(variables[i])) continue;
+    next = __builtin_align_up(next, Broadcast::kAlignment);
+    offered[i] = __builtin_memcpy(next, variables[i], sizes[i]);
+    next += sizes[i];
+  }
+  barrier();
+  barrier();
+  pop(static_cast<void*>(offered), bytes, Purpose::kSharedVariable);
+}
 
 HEDDLE_ENTRY void __kmpc_critical(Location*, int32_t, Lock* name) {
   trace_call();
@@ -110,21 +124,21 @@ HEDDLE_ENTRY void omp_set_lock(Lock* lock) { lock->acquire(); }
 HEDDLE_ENTRY void omp_unset_lock(Lock* lock) { lock->release(); }
 HEDDLE_ENTRY int omp_test_lock(Lock* lock) { return lock->try_acquire(); }
 
-HEDDLE_ENTRY void omp_init_nest_lock(NestLock* nest) { *nest = {}; }
-HEDDLE_ENTRY void omp_init_nest_lock_with_hint(NestLock* nest, int) { *nest = {}; }
-HEDDLE_ENTRY void omp_destroy_nest_lock(NestLock* nest) { nest->lock.destroy(); }
+HEDDLE_ENTRY void omp_init_nest_lock(Lock* lock) { *lock = {}; }
+HEDDLE_ENTRY void omp_init_nest_lock_with_hint(Lock* lock, int) { *lock = {}; }
+HEDDLE_ENTRY void omp_destroy_nest_lock(Lock* lock) { lock->destroy(); }
 
-HEDDLE_ENTRY void omp_set_nest_lock(NestLock* nest) {
-  if (!nest->lock.held_by_caller()) nest->lock.acquire();
-  ++nest->depth;
+HEDDLE_ENTRY void omp_set_nest_lock(Lock* lock) {
+  if (!lock->held_by_caller()) lock->acquire();
+  lock->deepen(1);
 }
 
-HEDDLE_ENTRY void omp_unset_nest_lock(NestLock* nest) {
-  if (--nest->depth <= 0) nest->lock.release();
+HEDDLE_ENTRY void omp_unset_nest_lock(Lock* lock) {
+  if (lock->deepen(-1) <= 0) lock->release();
 }
 
-HEDDLE_ENTRY int omp_test_nest_lock(NestLock* nest) {
-  return nest->lock.held_by_caller() || nest->lock.try_acquire() ? ++nest->depth : 0;
+HEDDLE_ENTRY int omp_test_nest_lock(Lock* lock) {
+  return lock->held_by_caller() || lock->try_acquire() ? lock->deepen(1) : 0;
 }
 
 }  // namespace heddle::gpu

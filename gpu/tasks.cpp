@@ -1,73 +1,79 @@
-// A task runs at once on the thread that creates it. That meets every dependence, and leaves nothing to wait for.
+// A task runs at once on the thread that creates it. That meets every dependence, and leaves nothing to wait for,
+// unless a task is detached: see open_tasks.cpp.
 #include "debug.hpp"
 #include "memory.hpp"
+#include "task.hpp"
 
 namespace heddle::gpu {
 namespace {
 
-/// The start of the compilers' `kmp_task_t`. The task's private variables follow.
-struct Task {
-  using Entry = int32_t (*)(int32_t thread, Task* task);
-
-  void* shareds;
-  Entry entry;
-  int32_t part;
-  int32_t (*destroy)(int32_t thread, Task* task);
-};
-
-/// Precedes a task in its block, which ends with the pointers to its shared variables.
-struct alignas(16) Header {
-  static constexpr int32_t kFinal = 2;
-  static constexpr int32_t kHasDestructor = 8;
-
-  size_t bytes;
-  int32_t flags;
-  bool running;
-  bool resumes;  ///< An untied task submits itself again to have its next part run.
-  SavedState creator;
-};
-
-Header& header_of(Task* task) { return reinterpret_cast<Header*>(task)[-1]; }
-
 Task* new_task(size_t bytes, int32_t flags) {
-  auto* header = static_cast<Header*>(push(bytes, Purpose::kTask));
-  *header = {.bytes = bytes, .flags = flags, .running = false, .resumes = false, .creator = {}};
-  return reinterpret_cast<Task*>(header + 1);
+  const bool may_stay_open =
+      open_task_book() != nullptr && ((flags & TaskHeader::kDetachable) != 0 || has_open_tasks());
+  void* block = may_stay_open ? allocate(bytes, Purpose::kTask) : push(bytes, Purpose::kTask);
+  auto* header = static_cast<TaskHeader*>(block);
+  header->bytes = bytes;
+  header->flags = flags;
+  header->running = header->resumes = false;
+  auto* task = reinterpret_cast<Task*>(header + 1);
+  header->open = may_stay_open ? open_task(task) : nullptr;
+  return task;
 }
 
+bool stays_open(Task* task) { return task_book() != nullptr && header_of(task).open != nullptr; }
+
 void begin(Task* task) {
-  Header& header = header_of(task);
+  TaskHeader& header = header_of(task);
   header.running = true;
   header.creator = {};
+  if (TaskBook* book = task_book()) {
+    header.interrupted = book->here.task;
+    book->here.task = ++book->clock;
+  }
   context().in_explicit_task = true;
-  if ((header.flags & Header::kFinal) != 0) context().in_final_task = true;
+  if ((header.flags & TaskHeader::kFinal) != 0) context().in_final_task = true;
   trace(TraceCategory::kTasks, "task {x} begins", task);
 }
 
-void discard(Task* task) {
-  Header& header = header_of(task);
-  if ((header.flags & Header::kHasDestructor) != 0) task->destroy(0, task);
-  pop(&header, header.bytes, Purpose::kTask);
-}
-
 void finish(Task* task) {
-  Header& header = header_of(task);
+  TaskHeader& header = header_of(task);
   while (header.resumes) {
     header.resumes = false;
     task->entry(0, task);
   }
   trace(TraceCategory::kTasks, "task {x} ends", task);
+  if (TaskBook* book = task_book()) book->here.task = header.interrupted;
   header.creator.restore();
-  discard(task);
 }
 
-int32_t submit(Task* task) {
-  Header& header = header_of(task);
-  header.resumes = true;
-  if (header.running) return 0;
-  begin(task);
-  finish(task);
+int32_t submit(Task* task, Dependences dependences = {}) {
+  TaskHeader& header = header_of(task);
+  if (header.running) {
+    header.resumes = true;
+  } else if (stays_open(task)) {
+    submit_open_task(*header.open, dependences);
+  } else {
+    run_task(task);
+    discard_task(task);
+  }
   return 0;
+}
+
+void begin_taskgroup() {
+  TaskBook* book = open_task_book();
+  if (book == nullptr) return;
+  auto* group = static_cast<Taskgroup*>(allocate(sizeof(Taskgroup), Purpose::kTask));
+  *group = {.outer = book->here.group, .cancelled = false};
+  book->here.group = group;
+}
+
+void end_taskgroup() {
+  TaskBook* book = task_book();
+  if (book == nullptr) return;
+  wait_for_tasks(Awaited::kGroup);
+  Taskgroup* group = book->here.group;
+  book->here.group = group->outer;
+  release(group, sizeof(Taskgroup), Purpose::kTask);
 }
 
 /// The same member in a copy of a task.
@@ -93,9 +99,9 @@ struct Taskloop {
   }
 
   void run_part(uint64_t first, uint64_t count, bool has_last) const {
-    const Header& header = header_of(pattern);
+    const TaskHeader& header = header_of(pattern);
     Task* copy = new_task(header.bytes, header.flags);
-    __builtin_memcpy(copy, pattern, header.bytes - sizeof(Header));
+    __builtin_memcpy(copy, pattern, header.bytes - sizeof(TaskHeader));
     *moved(lower, pattern, copy) = *lower + first * step;
     *moved(upper, pattern, copy) = *lower + (first + count - 1) * step;
     if (duplicate != nullptr) duplicate(copy, pattern, has_last);
@@ -115,17 +121,31 @@ struct Taskloop {
       run_part(first, count, tasks == 1);
       first += count;
     }
-    discard(pattern);
+    discard_task(pattern);
   }
 };
 
 }  // namespace
 
+void run_task(Task* task) {
+  if (tasks_are_cancelled()) return;
+  header_of(task).resumes = true;
+  begin(task);
+  finish(task);
+}
+
+void discard_task(Task* task) {
+  TaskHeader& header = header_of(task);
+  if ((header.flags & TaskHeader::kHasDestructor) != 0) task->destroy(0, task);
+  if (stays_open(task)) forget_open_task(*header.open);
+  pop(&header, header.bytes, Purpose::kTask);
+}
+
 HEDDLE_ENTRY Task* __kmpc_omp_task_alloc(Location*, int32_t, int32_t flags, size_t task_bytes, size_t shared_bytes,
                                          Task::Entry entry) {
   trace_call();
   task_bytes = __builtin_align_up(task_bytes, sizeof(void*));
-  Task* task = new_task(sizeof(Header) + task_bytes + shared_bytes, flags);
+  Task* task = new_task(sizeof(TaskHeader) + task_bytes + shared_bytes, flags);
   task->shareds = reinterpret_cast<char*>(task) + task_bytes;
   task->entry = entry;
   task->part = 0;
@@ -137,9 +157,10 @@ HEDDLE_ENTRY int32_t __kmpc_omp_task(Location*, int32_t, Task* task) {
   return submit(task);
 }
 
-HEDDLE_ENTRY int32_t __kmpc_omp_task_with_deps(Location*, int32_t, Task* task, int32_t, void*, int32_t, void*) {
+HEDDLE_ENTRY int32_t __kmpc_omp_task_with_deps(Location*, int32_t, Task* task, int32_t count,
+                                               const Dependence* dependences, int32_t, void*) {
   trace_call();
-  return submit(task);
+  return submit(task, {dependences, count});
 }
 
 HEDDLE_ENTRY void __kmpc_omp_task_begin_if0(Location*, int32_t, Task* task) {
@@ -150,6 +171,7 @@ HEDDLE_ENTRY void __kmpc_omp_task_begin_if0(Location*, int32_t, Task* task) {
 HEDDLE_ENTRY void __kmpc_omp_task_complete_if0(Location*, int32_t, Task* task) {
   trace_call();
   finish(task);
+  stays_open(task) ? note_task_ran(*header_of(task).open) : discard_task(task);
 }
 
 HEDDLE_ENTRY void __kmpc_taskloop(Location*, int32_t, Task* pattern, int32_t, uint64_t* lower, uint64_t* upper,
@@ -168,20 +190,38 @@ HEDDLE_ENTRY void __kmpc_taskloop_5(Location*, int32_t, Task* pattern, int32_t, 
 
 HEDDLE_ENTRY int32_t __kmpc_omp_taskwait(Location*, int32_t) {
   trace_call();
+  wait_for_tasks(Awaited::kChildren);
   return 0;
 }
 
 HEDDLE_ENTRY int32_t __kmpc_omp_taskyield(Location*, int32_t, int32_t) {
   trace_call();
+  wait_for_tasks(Awaited::kNone);
   return 0;
 }
 
-HEDDLE_ENTRY void __kmpc_omp_wait_deps(Location*, int32_t, int32_t, void*, int32_t, void*) { trace_call(); }
-HEDDLE_ENTRY void __kmpc_omp_taskwait_deps_51(Location*, int32_t, int32_t, void*, int32_t, void*, int32_t) {
+HEDDLE_ENTRY void __kmpc_omp_wait_deps(Location*, int32_t, int32_t count, const Dependence* dependences, int32_t,
+                                       void*) {
   trace_call();
+  wait_for_tasks(Awaited::kPredecessors, {dependences, count});
 }
-HEDDLE_ENTRY void __kmpc_taskgroup(Location*, int32_t) { trace_call(); }
-HEDDLE_ENTRY void __kmpc_end_taskgroup(Location*, int32_t) { trace_call(); }
+
+HEDDLE_ENTRY void __kmpc_omp_taskwait_deps_51(Location*, int32_t, int32_t count, const Dependence* dependences, int32_t,
+                                              void*, int32_t) {
+  trace_call();
+  wait_for_tasks(Awaited::kPredecessors, {dependences, count});
+}
+
+HEDDLE_ENTRY void __kmpc_taskgroup(Location*, int32_t) {
+  trace_call();
+  begin_taskgroup();
+}
+
+HEDDLE_ENTRY void __kmpc_end_taskgroup(Location*, int32_t) {
+  trace_call();
+  end_taskgroup();
+}
+
 HEDDLE_ENTRY int32_t __kmpc_omp_reg_task_with_affinity(Location*, int32_t, Task*, int32_t, void*) { return 0; }
 
 // The tasks of a reduction run one after another on the thread that owns the variable, so they use it directly.

@@ -18,7 +18,46 @@ static void expect_one_visit_each(int count) {
   }
 }
 
+/// A kernel that cannot tell its threads apart runs on one of each team. Each of these can, but for the first two.
+static void kernels_that_see_their_shape(int count) {
+  int seen[kMost] = {0}, total = 0, carried = 0, history[2] = {0};
+#pragma omp target teams distribute parallel for
+  for (int index = 0; index < count; ++index) seen[index] += index;
+#pragma omp target teams distribute
+  for (int row = 0; row < count / 8; ++row) {
+#pragma omp parallel for
+    for (int column = 0; column < 8; ++column) seen[row * 8 + column] -= row * 8 + column;
+  }
+  for (int index = 0; index < count; ++index) EXPECT_EQ(seen[index], 0);
+
+#pragma omp target parallel for thread_limit(kThreads) schedule(static, 1) firstprivate(carried)
+  for (int index = 0; index < count; ++index) seen[index] = carried++;
+  for (int index = 0; index < count; ++index) EXPECT_EQ(seen[index], index / kThreads);
+
+#pragma omp target parallel for thread_limit(kThreads) schedule(static, 1) firstprivate(history)
+  for (int index = 0; index < count; ++index) seen[index] = history[index % 2]++;
+  for (int index = 0; index < count; ++index) EXPECT_EQ(seen[index], index / kThreads);
+
+#pragma omp target parallel thread_limit(kThreads) map(total)
+  {
+#pragma omp atomic
+    ++total;
+#pragma omp for nowait
+    for (int index = 0; index < count; ++index) seen[index] = 0;
+  }
+  EXPECT_EQ(total, kThreads);
+
+#pragma omp target teams num_teams(5000) thread_limit(2)
+#pragma omp parallel for
+  for (int index = 0; index < 3; ++index) {
+#pragma omp atomic
+    ++seen[index];
+  }
+  EXPECT_EQ(seen[2], 5000);
+}
+
 int main(void) {
+  kernels_that_see_their_shape(1000);
   for (int count = 0; count <= kMost; count += count < 200 ? 1 : 89) {
     // With four teams, some threads start to repeat at 257 iterations.
 #pragma omp target teams distribute parallel for num_teams(4) thread_limit(kThreads) dist_schedule(static, kThreads)

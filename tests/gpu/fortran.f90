@@ -55,4 +55,45 @@ program kernels
   end do
   !$omp end target
   if (count /= 201) error stop "the generic kernel is wrong"
+
+  call assignments()
+contains
+  ! These call Flang's library.
+  subroutine assignments()
+    integer, allocatable :: u(:), v(:)
+    integer, target :: grid(4, 3)
+    character(4) :: word
+    logical :: facts(4)
+    u = [0, 0, 0, 0, 0]
+    v = [1, 2, 3, 4, 5]
+    grid = reshape([(i, i = 1, 12)], [4, 3])
+    word = "ab"
+    !$omp target map(u, v, grid, word, facts)
+    u = v
+    u(2:5) = u(1:4)
+    grid(4:1:-1, 1:3:2) = grid(:, 1:2)
+    grid(2, :) = 0
+    call ask(grid, word, facts)
+    if (u(1) /= 1) stop 1
+    !$omp end target
+    if (any(u /= [1, 1, 2, 3, 4])) error stop "a shift is wrong"
+    if (any([grid] /= [4, 0, 2, 1, 5, 0, 7, 8, 8, 0, 6, 5])) error stop "a section is wrong"
+    if (any(facts .neqv. [.true., .false., .true., .true.])) error stop "a comparison is wrong"
+  end subroutine
+
+  subroutine ask(grid, word, facts)
+    !$omp declare target
+    integer, target :: grid(4, 3)
+    character(*) :: word
+    logical :: facts(4)
+    integer, pointer :: row(:)
+    integer, allocatable :: grown(:)
+    row => grid(1, :)
+    grown = row
+    grown = grid(:, 3)
+    facts(1) = associated(row, grid(1, :))
+    facts(2) = associated(row, grid(1:3, 1))
+    facts(3) = word == "ab" .and. word < "abc"
+    facts(4) = size(grown) == 4 .and. grown(4) == 5
+  end subroutine
 end program

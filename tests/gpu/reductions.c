@@ -20,8 +20,13 @@ static long triangle(long length) { return length * (length - 1) / 2; }
 
 static long sum_below(int length, int teams, int limit) {
   long sum = 0;
-#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(limit) reduction(+ : sum)
-  for (int i = 0; i < length; ++i) sum += i;
+  int granted = 0;
+#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(limit) reduction(+ : sum) map(granted)
+  for (int i = 0; i < length; ++i) {
+    sum += i;
+    if (i == 0) granted = omp_get_num_teams();
+  }
+  EXPECT_EQ(granted, teams);
   return sum;
 }
 

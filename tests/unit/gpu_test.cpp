@@ -21,6 +21,7 @@ TEST(LaunchShape, KeepsEveryLimitAndMeetsWhatTheProgramAsksFor) {
                         .trip_count = zero_or_up_to(UINT64_MAX >> random() % 64)};
     const KernelEnvironment kernel{.mode = static_cast<ExecutionMode>(1 + random() % 3),
                                    .max_threads = static_cast<std::int32_t>(zero_or_up_to(1024)),
+                                   .max_teams = -static_cast<std::int32_t>(random() % 2),
                                    .reduction_bytes = static_cast<std::int32_t>(zero_or_up_to(1 << 20))};
     const KernelLimits limits{.max_threads = static_cast<std::uint32_t>(32 * (1 + random() % 32)),
                               .resident_threads = static_cast<std::uint32_t>(zero_or_up_to(300000))};

@@ -4,6 +4,8 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
@@ -70,6 +72,16 @@ void retire_openmp_optimizer(llvm::Module& module) {
   }
 }
 
+/// The runtime needs the optimiser to tell it the sizes of the variables.
+void optimize_around_copyprivate(llvm::Module& module) {
+  llvm::Function* entry_point = module.getFunction("__kmpc_copyprivate");
+  if (entry_point == nullptr) return;
+  for (llvm::User* user : entry_point->users()) {
+    if (auto* call = llvm::dyn_cast<llvm::CallBase>(user))
+      call->getFunction()->removeFnAttr(llvm::Attribute::OptimizeNone);
+  }
+}
+
 Status add_runtime(llvm::Module& module, std::uint32_t instrumentation) {
   const llvm::StringRef bytes(heddle_device_runtime, heddle_device_runtime_end - heddle_device_runtime);
   auto runtime = llvm::cantFail(llvm::getLazyBitcodeModule({bytes, "device runtime"}, module.getContext()));
@@ -83,14 +95,25 @@ Status add_runtime(llvm::Module& module, std::uint32_t instrumentation) {
   make_list_kernel(module, "llvm.global_ctors", gpu::kConstructorKernel, false);
   make_list_kernel(module, "llvm.global_dtors", gpu::kDestructorKernel, true);
   retire_openmp_optimizer(module);
+  optimize_around_copyprivate(module);
   llvm::internalizeModule(module, host_may_ask_for);
   return {};
+}
+
+/// The user reads this program's output only if it fails, and remarks would then hide the reason.
+void report_only_errors(const llvm::DiagnosticInfo* diagnostic, void* /*context*/) {
+  if (diagnostic->getSeverity() != llvm::DS_Error) return;
+  llvm::DiagnosticPrinterRawOStream printer(llvm::errs());
+  diagnostic->print(printer);
+  llvm::errs() << '\n';
+  std::exit(1);
 }
 
 Result<std::string> compile(std::uint32_t instrumentation, std::span<char* const> arguments, Backend backend) {
   const auto input = llvm::MemoryBuffer::getSTDIN();
   if (!input) return Error{"cannot read the image: " + input.getError().message()};
   static auto* const context = new llvm::LLVMContext;  // Taking it apart would only cost time.
+  context->setDiagnosticHandlerCallBack(report_only_errors);
   auto parsed = llvm::parseBitcodeFile(**input, *context);
   if (!parsed) return Error{"cannot read the image's bitcode: " + llvm::toString(parsed.takeError())};
   llvm::Module& module = *parsed->release();

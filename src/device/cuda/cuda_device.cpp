@@ -68,7 +68,7 @@ void raise_limit(int limit, std::size_t bytes, const char* action) {
 
 class CudaDevice final : public gpu::GpuDevice {
  public:
-  CudaDevice(const config::GpuSettings& settings, int device_count, const Properties& properties)
+  CudaDevice(const config::Settings& settings, int device_count, const Properties& properties)
       : GpuDevice(settings, device_count), gpu_(properties) {}
 
   Description describe() const override {
@@ -297,7 +297,7 @@ class CudaDevice final : public gpu::GpuDevice {
   std::mutex large_shared_mutex_;  ///< Keeps a kernel's allowance from changing before its launch.
 };
 
-Result<std::span<Device* const>> open_devices(const config::GpuSettings& settings) {
+Result<std::span<Device* const>> open_devices(const config::Settings& settings) {
   if (const Status loaded = load_driver(); !loaded) return loaded.error();
   int count = 0;
   if (const Status counted = check(driver.cuDeviceGetCount(&count), "count the GPUs"); !counted) return counted.error();
@@ -314,7 +314,7 @@ Result<std::span<Device* const>> open_devices(const config::GpuSettings& setting
 }  // namespace
 
 HEDDLE_EXPORT void heddle_open_devices(const config::Settings& settings, Result<std::span<Device* const>>* devices) {
-  *devices = open_devices(settings.gpu);
+  *devices = open_devices(settings);
 }
 
 }  // namespace heddle::device::cuda

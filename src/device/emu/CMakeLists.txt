@@ -8,7 +8,7 @@ if(NOT TARGET Boost::context OR NOT HEDDLE_LLD)
 endif()
 
 heddle_add_compiler(emu-compile
-  compiler/arithmetic.cpp compiler/instructions.cpp compiler/main.cpp compiler/rewrite.cpp
+  compiler/arithmetic.cpp compiler/instructions.cpp compiler/main.cpp compiler/narrow.cpp compiler/rewrite.cpp
   compiler/thread_loop.cpp compiler/waiting.cpp compiler/watch.cpp)
 target_compile_definitions(heddle_emu-compile PRIVATE HEDDLE_LLD="${HEDDLE_LLD}")
 target_compile_options(heddle_emu-compile PRIVATE -O1)  # Its time goes to LLVM's own code.

@@ -19,7 +19,8 @@ namespace {
 constexpr std::size_t kMaxDynamicSharedBytes = std::size_t{256} << 10;
 
 /// Enough teams to even out the load, where each further one costs a reduction.
-constexpr std::uint32_t kResidentThreadsForEachProcessor = 2048;
+constexpr std::uint32_t kResidentThreadsForEachProcessor = 512;
+constexpr std::uint32_t kNarrowTeamsForEachProcessor = 16;
 
 /// Kernels are compiled for this very processor, and the nodes of a cluster may share one cache.
 std::string host_features() {
@@ -54,7 +55,7 @@ LoadedProgram& loaded(Program program) { return *reinterpret_cast<LoadedProgram*
 /// Every operation has happened when its call returns.
 class EmuDevice final : public HostMemoryDevice<gpu::GpuDevice> {
  public:
-  explicit EmuDevice(const config::Settings& host) : HostMemoryDevice(host.gpu, 1), host_(host) {}
+  explicit EmuDevice(const config::Settings& host) : HostMemoryDevice(host, 1), host_(host) {}
 
   Description describe() const override {
     return {.kind = "emu",
@@ -134,15 +135,20 @@ class EmuDevice final : public HostMemoryDevice<gpu::GpuDevice> {
                           with_commas(shape.dynamic_shared_bytes).c_str(),
                           with_commas(kMaxDynamicSharedBytes).c_str())};
     }
-    const std::optional<Failure> failure = run_grid({.kernel = kernel,
-                                                     .arguments = arguments.data(),
-                                                     .teams = shape.teams,
-                                                     .threads = shape.threads,
-                                                     .static_shared_bytes = program->record->static_shared_bytes,
-                                                     .dynamic_shared_bytes = shape.dynamic_shared_bytes,
-                                                     .watched = program->watched.get()},
-                                                    host_);
+    const bool is_narrow = kernel->narrowing != Narrowing::kNone;
+    const std::uint32_t most_teams =
+        kernel->narrowing == Narrowing::kFewTeams ? host_.usable_processors * kNarrowTeamsForEachProcessor : UINT32_MAX;
+    std::optional<Failure> failure = run_grid({.kernel = kernel,
+                                               .arguments = arguments.data(),
+                                               .number = grids_.fetch_add(1, std::memory_order_relaxed),
+                                               .teams = std::min(shape.teams, most_teams),
+                                               .threads = is_narrow ? 1 : shape.threads,
+                                               .static_shared_bytes = program->record->static_shared_bytes,
+                                               .dynamic_shared_bytes = shape.dynamic_shared_bytes,
+                                               .watched = program->watched.get()},
+                                              host_);
     if (!failure) return {};
+    if (is_narrow) failure->team = std::nullopt;
     return Error{emu::describe(*failure, program->object, os::extent_of_object_at(program->record))};
   }
 
@@ -151,6 +157,7 @@ class EmuDevice final : public HostMemoryDevice<gpu::GpuDevice> {
   const config::Settings& host_;
   AccessWatcher* watcher_ = nullptr;
   OwnBlocks own_blocks_;
+  std::atomic<std::uint32_t> grids_ = 0;
 };
 
 }  // namespace

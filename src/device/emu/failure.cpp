@@ -100,7 +100,9 @@ std::string describe(const Failure& failure, std::string_view object, std::span<
 
   std::string text = failure.cause;
   for (const Group& group : std::span(groups).first(std::min(groups.size(), kMostGroups))) {
-    text += format("\n  team %u, %s%s", failure.team, name_threads(group.threads).c_str(), group.doing.c_str());
+    text += failure.team ? format("\n  team %u, %s", *failure.team, name_threads(group.threads).c_str())
+                         : "\n  a thread that 'heddle check --device emu' can name";
+    text += group.doing;
   }
   if (groups.size() > kMostGroups) text += format("\n  and threads at %zu other places", groups.size() - kMostGroups);
   return text;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,8 +24,8 @@ struct Failure {
   };
 
   std::string cause;
-  std::uint32_t team;
-  std::vector<Thread> threads;  ///< Those involved, in ascending order.
+  std::optional<std::uint32_t> team;  ///< Empty if the teams and threads that ran stood for others.
+  std::vector<Thread> threads;        ///< Those involved, in ascending order.
 };
 
 /// The whole report. `object` is the compiled program, and `loaded` the memory that it is in.

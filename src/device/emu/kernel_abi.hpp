@@ -28,6 +28,7 @@ struct Registers {
   std::uint32_t threads;
   std::uint32_t team;
   std::uint32_t teams;
+  std::uint32_t grid;  ///< Counts the launches.
   std::uint32_t dynamic_shared_bytes;
   /// Counts down at each operation that a spin loop could be made of. At zero the thread lets others run.
   std::int32_t patience;
@@ -39,12 +40,20 @@ struct Registers {
 /// Runs threads [first, end) of the current team, one after another. The range is not empty.
 using KernelEntry = void (*)(void* const* arguments, std::uint32_t first, std::uint32_t end);
 
+/// How much of a launch's shape a kernel cannot tell. See compiler/narrow.hpp.
+enum class Narrowing : std::uint64_t {
+  kNone,
+  kOneThread,  ///< It must be given one thread a team.
+  kFewTeams,   ///< The same, and it may be given fewer teams.
+};
+
 /// Every field of these three is eight bytes wide, which is how the compiler lays them out.
 struct KernelRecord {
   const char* name;
   KernelEntry entry;
   std::uint64_t parameters;
   std::uint64_t may_block;  ///< Whether it can reach anything that waits for another thread.
+  Narrowing narrowing;
 };
 
 struct GlobalRecord {

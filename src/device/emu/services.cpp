@@ -28,6 +28,8 @@ HEDDLE_EXPORT std::uint64_t heddle_emu_barrier(BarrierKind kind, std::uint32_t i
 
 HEDDLE_EXPORT void heddle_emu_yield() { Team::current()->yield(); }
 
+HEDDLE_EXPORT void heddle_emu_pace() { Team::current()->pace(); }
+
 HEDDLE_EXPORT void heddle_emu_idle(std::uint32_t again) { Team::current()->idle(again != 0); }
 
 HEDDLE_EXPORT void heddle_emu_exit() { Team::current()->exit_thread(); }

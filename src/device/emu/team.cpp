@@ -48,6 +48,7 @@ void Team::prepare(const Grid& grid) {
       align_up(reinterpret_cast<std::uintptr_t>(shared_.data()) + kSharedAlignment, kSharedAlignment));
   registers() = {.threads = grid.threads,
                  .teams = grid.teams,
+                 .grid = grid.number,
                  .dynamic_shared_bytes = grid.dynamic_shared_bytes,
                  .shared = shared,
                  .shared_end = shared + shared_bytes};
@@ -213,6 +214,10 @@ void Team::yield() {
     const bool stalled = std::exchange(live_threads_at_last_spin_, live_threads_) == live_threads_;
     if (!(*on_spin_)(stalled)) abandon();
   }
+  pace();
+}
+
+void Team::pace() {
   warps_[warp_index_].yielded |= bit(current_lane());
   registers().patience = kPatience;
   wait();

@@ -25,6 +25,7 @@ class WatchedProgram;
 struct Grid {
   const KernelRecord* kernel;
   void* const* arguments;
+  std::uint32_t number;
   std::uint32_t teams;
   std::uint32_t threads;
   std::size_t static_shared_bytes;
@@ -59,7 +60,10 @@ class Team {
   Mask active_mask(std::uint32_t site);
   /// A `count` of zero means the whole team.
   BarrierVotes barrier(BarrierKind kind, std::uint32_t id, std::uint32_t count, bool vote, std::uint32_t site);
+  /// From a loop that may be waiting for another thread.
   void yield();
+  /// From one that is not.
+  void pace();
   /// From a loop that does nothing but watch the team's own memory. `again` if it last yielded in the same loop.
   void idle(bool again);
   [[noreturn]] void exit_thread();

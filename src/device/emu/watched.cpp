@@ -99,7 +99,7 @@ std::optional<std::string> WatchedProgram::judge(const AccessWatcher::Access& ac
   if (const std::optional<Extent> block = blocks_.near(address)) {
     return problem_with(address, access.size, *block, "a block that a kernel allocated");
   }
-  if (team.stacks().contain(address)) return "";
+  if (team.stacks().contain(address)) return "in the stack of another thread, which a GPU thread cannot reach";
   return std::nullopt;
 }
 

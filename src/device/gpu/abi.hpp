@@ -27,7 +27,7 @@ struct KernelEnvironment {
   int32_t min_threads;
   int32_t max_threads;
   int32_t min_teams;
-  int32_t max_teams;        ///< -1 if the kernel has no `teams` construct.
+  int32_t max_teams;
   int32_t reduction_bytes;  ///< Of one team's result in a `teams` reduction.
   int32_t reduction_records;
 };
@@ -86,6 +86,7 @@ struct DeviceEnvironment {
   uint32_t instrumentation;  ///< What is switched on, of that which is compiled in.
   int32_t device_number;
   int32_t device_count;
+  uint32_t cancellation;  ///< OMP_CANCELLATION.
   uint64_t failure;
 };
 

@@ -68,7 +68,7 @@ Status GpuDevice::write_environment(Program program, int device_number, std::uin
   const Result<Global> global = find_global(program, kDeviceEnvironmentName);
   if (!global) return {};  // Nothing in the image asks for it.
   if (global->size != sizeof(DeviceEnvironment)) return Error{"the image was built by another version of Heddle"};
-  const DeviceEnvironment environment{instrumentation, device_number, device_count_,
+  const DeviceEnvironment environment{instrumentation, device_number, device_count_, cancellation_ ? 1U : 0U,
                                       reinterpret_cast<std::uintptr_t>(failure_.load())};
   return run_now([&](Queue queue) { return copy_to_device(queue, global->address, &environment, sizeof environment); });
 }

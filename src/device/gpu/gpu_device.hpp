@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/function_ref.hpp"
-#include "config/gpu_settings.hpp"
+#include "config/settings.hpp"
 #include "device/device.hpp"
 #include "device/gpu/abi.hpp"
 #include "device/gpu/launch_shape.hpp"
@@ -53,7 +53,8 @@ class GpuDevice : public Device {
   };
 
   /// `settings` outlives the device. `device_count` is what kernels get from omp_get_num_devices.
-  GpuDevice(const config::GpuSettings& settings, int device_count) : settings_(settings), device_count_(device_count) {}
+  GpuDevice(const config::Settings& settings, int device_count)
+      : settings_(settings.gpu), device_count_(device_count), cancellation_(settings.cancellation) {}
 
   const config::GpuSettings& settings() const { return settings_; }
   static Stream& stream_of(Queue queue) { return *reinterpret_cast<Stream*>(queue); }
@@ -93,6 +94,7 @@ class GpuDevice : public Device {
 
   const config::GpuSettings& settings_;
   const int device_count_;
+  const bool cancellation_;
 
   std::mutex mutex_;  ///< Guards the next two, and setting `failure_`.
   std::deque<KernelRecord> kernels_;

@@ -21,7 +21,6 @@ std::uint32_t choose_threads(const Launch& launch, const KernelEnvironment& kern
 
 std::uint64_t choose_teams(const Launch& launch, const KernelEnvironment& kernel, const KernelLimits& limits,
                            std::uint32_t threads) {
-  if (kernel.max_teams == -1) return 1;
   if (launch.teams != 0) return launch.teams;
 
   const std::uint64_t resident = limits.resident_threads / align_up(threads, kWarpSize);

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Support/Regex.h>
 
 namespace heddle::device::emu {
@@ -87,6 +88,7 @@ class Lowering {
     if (name == "ntid") return axis == "x" ? number_register(offsetof(Registers, threads)) : number(1);
     if (name == "ctaid") return axis == "x" ? number_register(offsetof(Registers, team)) : number(0);
     if (name == "nctaid") return axis == "x" ? number_register(offsetof(Registers, teams)) : number(1);
+    if (name == "gridid") return number_register(offsetof(Registers, grid));
     if (name == "laneid") return lane();
     if (name == "warpsize") return number(kWarpSize);
     if (name == "warpid") return emit_.CreateUDiv(thread(), number(kWarpSize));
@@ -130,7 +132,8 @@ class Lowering {
     Value* const result = emit_.call_service(
         "meet", emit_.getInt64Ty(),
         {number(static_cast<std::uint32_t>(operation)), members, wide, source != nullptr ? source : number(0)});
-    return emit_.CreateTrunc(result, emit_.getInt32Ty());
+    return operation == WarpOperation::kShuffle ? emit_.CreateTrunc(result, value->getType())
+                                                : emit_.CreateTrunc(result, emit_.getInt32Ty());
   }
 
   /// The forms from before Volta name no lanes, and act on those that happen to be together.
@@ -152,7 +155,8 @@ class Lowering {
                                                      : in_own_segment(distance);
     Value* const in_range =
         instruction_.has("up") ? emit_.CreateICmpSGE(wanted, bound) : emit_.CreateICmpSLE(wanted, bound);
-    Value* const bits = meet(WarpOperation::kShuffle, members(), emit_.CreateBitCast(operands[0], emit_.getInt32Ty()),
+    llvm::Type* const integer = emit_.getIntNTy(operands[0]->getType()->getScalarSizeInBits());
+    Value* const bits = meet(WarpOperation::kShuffle, members(), emit_.CreateBitCast(operands[0], integer),
                              emit_.CreateSelect(in_range, wanted, own));
     Value* const result = emit_.CreateBitCast(bits, operands[0]->getType());
     return instruction_.type->isStructTy() ? pair(result, in_range) : result;
@@ -270,6 +274,45 @@ void lower_call(llvm::CallInst& call, Value* thread, std::uint32_t& next_site) {
   }
 }
 
+bool is_shuffle(const llvm::Instruction& instruction) {
+  const auto* const call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::nvvm_shfl_sync_down_i32;
+}
+
+/// The shuffle before `second` that goes to the same lane, if nothing between them needs its result or has an effect.
+llvm::CallInst* other_half_of(llvm::CallInst& second) {
+  llvm::Instruction* earlier = second.getPrevNode();
+  while (earlier != nullptr && !earlier->mayHaveSideEffects()) earlier = earlier->getPrevNode();
+  if (earlier == nullptr || !is_shuffle(*earlier)) return nullptr;
+  const auto is_alike = [&](unsigned index) { return earlier->getOperand(index) == second.getOperand(index); };
+  const auto comes_later = [&](const llvm::User* user) {
+    const auto* const instruction = llvm::cast<llvm::Instruction>(user);
+    return instruction->getParent() != second.getParent() || second.comesBefore(instruction);
+  };
+  return is_alike(0) && is_alike(2) && is_alike(3) && llvm::all_of(earlier->users(), comes_later)
+             ? llvm::cast<llvm::CallInst>(earlier)
+             : nullptr;
+}
+
+/// A GPU shuffles a 64-bit value in two halves. Here one meeting of the warp carries both.
+void lower_wide_shuffles(llvm::Function& function, Value* thread) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    llvm::CallInst* const low =
+        is_shuffle(instruction) ? other_half_of(llvm::cast<llvm::CallInst>(instruction)) : nullptr;
+    if (low == nullptr) continue;
+    auto& high = llvm::cast<llvm::CallInst>(instruction);
+    Emitter emit(&high);
+    const auto widened = [&](const llvm::CallInst& half) {
+      return emit.CreateZExt(emit.CreateFreeze(half.getOperand(1)), emit.getInt64Ty());
+    };
+    GpuInstruction both = decode(high).value_or(GpuInstruction{});
+    both.operands[1] = emit.CreateOr(widened(*low), emit.CreateShl(widened(high), 32));
+    Value* const result = Lowering(high, both, thread, 0).lower();
+    replace(*low, emit.CreateTrunc(result, emit.getInt32Ty()));
+    replace(high, emit.CreateTrunc(emit.CreateLShr(result, 32), emit.getInt32Ty()));
+  }
+}
+
 /// A team runs on one host thread. The host's code generator would drop a fence of any scope that it does not know.
 void translate_scope(llvm::Instruction& atomic) {
   const std::optional<llvm::SyncScope::ID> scope = llvm::getAtomicSyncScopeID(&atomic);
@@ -293,6 +336,7 @@ std::optional<GpuInstruction> decode(llvm::CallInst& call) {
 }
 
 void lower_instructions(llvm::Function& function, Value* thread, std::uint32_t& next_site) {
+  lower_wide_shuffles(function, thread);
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     if (auto* const call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
       lower_call(*call, thread, next_site);

@@ -22,6 +22,7 @@
 
 #include "base/text.hpp"
 #include "device/bitcode/compiler.hpp"
+#include "device/emu/compiler/narrow.hpp"
 #include "device/emu/compiler/rewrite.hpp"
 #include "device/emu/compiler/watch.hpp"
 #include "device/emu/kernel_abi.hpp"
@@ -70,7 +71,7 @@ const char* system_library(const char* name) {
 
 Result<std::string> compile(llvm::Module& module, std::span<char* const> arguments) {
   const bool watched = !arguments.empty() && llvm::StringRef(arguments[0]) == kWatchArgument;
-  if (watched) prepare_to_watch(module);
+  watched ? prepare_to_watch(module) : find_narrow_kernels(module);
   // The GPU's optimiser goes first, so that what runs here has the barriers that a GPU would see.
   const auto gpu = bitcode::make_nvptx_machine("sm_90", "+ptx78");
   if (!gpu) return gpu.error();

@@ -13,6 +13,7 @@
 
 #include "base/text.hpp"
 #include "device/emu/compiler/instructions.hpp"
+#include "device/emu/compiler/narrow.hpp"
 #include "device/emu/compiler/thread_loop.hpp"
 #include "device/emu/compiler/waiting.hpp"
 #include "device/emu/compiler/watch.hpp"
@@ -56,8 +57,8 @@ class RecordWriter {
   explicit RecordWriter(Module& module) : module_(module) {}
 
   void add_kernel(const Entry& entry, Function* start, bool may_block) {
-    kernels_.push_back(
-        record({text(entry.function->getName()), start, number(entry.parameters), number(may_block ? 1 : 0)}));
+    kernels_.push_back(record({text(entry.function->getName()), start, number(entry.parameters),
+                               number(may_block ? 1 : 0), number(static_cast<std::uint64_t>(entry.narrowing))}));
   }
 
   void add_exported(GlobalVariable& variable) {
@@ -152,12 +153,6 @@ Result<std::uint64_t> place_shared_variables(Module& module, RecordWriter& recor
     variable->eraseFromParent();
   }
   return size;
-}
-
-bool is_in_math_library(const std::string& name) {
-  static void* const library = dlopen(LIBM_SO, RTLD_LAZY);
-  Dl_info found{};
-  return dladdr(dlsym(library, name.c_str()), &found) != 0 && StringRef(found.dli_fname).ends_with(LIBM_SO);
 }
 
 /// The host's function that stands for one which a GPU's driver or math library provides. Empty for any other name:
@@ -259,6 +254,12 @@ void guard_stack(Function& function) {
 
 }  // namespace
 
+bool is_in_math_library(const std::string& name) {
+  static void* const library = dlopen(LIBM_SO, RTLD_LAZY);
+  Dl_info found{};
+  return dladdr(dlsym(library, name.c_str()), &found) != 0 && StringRef(found.dli_fname).ends_with(LIBM_SO);
+}
+
 Status rewrite_for_host(Module& module, const llvm::Triple& host, const llvm::DataLayout& host_layout) {
   if (module.getDataLayout().getPointerSize(kSharedSpace) != sizeof(void*)) {
     return Error{"the device code was built with 32-bit pointers"};
@@ -278,6 +279,13 @@ Status rewrite_for_host(Module& module, const llvm::Triple& host, const llvm::Da
   for (GlobalVariable* variable : take_exported_variables(module)) records.add_exported(*variable);
   for (GlobalVariable& variable : module.globals()) {
     if (variable.getAddressSpace() != kSharedSpace) records.add_global(variable);
+  }
+  for (Function& function : module) {
+    if (narrowing_of(function) != Narrowing::kNone) {
+      assume_one_thread(function);
+    } else {
+      keep_lanes_abreast(function);
+    }
   }
   yield_in_polling_loops(module);
 
@@ -302,8 +310,9 @@ Status rewrite_for_host(Module& module, const llvm::Triple& host, const llvm::Da
   const auto blocking = functions_that_may_block(module);
   for (const Entry& entry : entries) {
     const bool may_block = blocking.contains(entry.function);
-    if (!may_block) hoist_uniform_arithmetic(entry);
-    records.add_kernel(entry, may_block ? entry.function : add_loopless_version(entry), may_block);
+    const bool loops_over_threads = !may_block && entry.narrowing == Narrowing::kNone;
+    if (loops_over_threads) hoist_uniform_arithmetic(entry);
+    records.add_kernel(entry, loops_over_threads ? add_loopless_version(entry) : entry.function, may_block);
   }
   GlobalVariable* const program = records.finish(*shared_bytes);
   Status resolved = resolve_names(module);

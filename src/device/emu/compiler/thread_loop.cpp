@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "device/emu/compiler/emitter.hpp"
+#include "device/emu/compiler/narrow.hpp"
 
 namespace heddle::device::emu {
 namespace {
@@ -175,7 +176,7 @@ Result<Entry> loop_over_threads(Function& kernel) {
   const std::uint64_t parameters = kernel.arg_size();
   kernel.replaceAllUsesWith(llvm::ConstantPointerNull::get(kernel.getType()));
   kernel.eraseFromParent();
-  return Entry{.function = entry, .thread = thread, .parameters = parameters};
+  return Entry{.function = entry, .thread = thread, .parameters = parameters, .narrowing = narrowing_of(*entry)};
 }
 
 void hoist_uniform_arithmetic(const Entry& entry) {

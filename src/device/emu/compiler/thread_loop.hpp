@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "base/result.hpp"
+#include "device/emu/kernel_abi.hpp"
 
 namespace llvm {
 class Function;
@@ -16,6 +17,7 @@ struct Entry {
   llvm::Function* function;
   llvm::Value* thread;  ///< The loop's counter.
   std::uint64_t parameters;
+  Narrowing narrowing;
 };
 
 /// Replaces a kernel with a function that holds its body in a loop over threads.

@@ -60,7 +60,7 @@ bool blocks(Instruction& instruction) {
   const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
   StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
   return name.consume_front("heddle_emu_") &&
-         llvm::is_contained({"meet", "active_mask", "barrier", "yield", "idle", "exit"}, name);
+         llvm::is_contained({"meet", "active_mask", "barrier", "yield", "pace", "idle", "exit"}, name);
 }
 
 /// Whether it has no effect, and its result can only be changed by a thread of the same team.
@@ -90,13 +90,23 @@ void idle_before_repeating(llvm::BasicBlock* loop) {
   Emitter(repeat->getTerminator()).call_service("idle", emit.getVoidTy(), {again});
 }
 
-void yield_now_and_then(llvm::BasicBlock* header) {
+void yield_now_and_then(llvm::BasicBlock* header, StringRef service) {
   Emitter emit(&*header->getFirstInsertionPt());
   Value* const patience = emit.register_address(offsetof(Registers, patience));
   Value* const left = emit.CreateSub(emit.CreateLoad(emit.getInt32Ty(), patience), emit.getInt32(1));
   emit.CreateStore(left, patience);
   emit.enter_rare_branch(emit.CreateIsNeg(left));
-  emit.call_service("yield", emit.getVoidTy());
+  emit.call_service(service, emit.getVoidTy());
+}
+
+bool is_team_size(const Value* value) {
+  if (const auto* const cast = llvm::dyn_cast<llvm::CastInst>(value)) return is_team_size(cast->getOperand(0));
+  const auto* const call = llvm::dyn_cast<llvm::CallInst>(value);
+  return call != nullptr && call->getCalledOperand()->getName() == "llvm.nvvm.read.ptx.sreg.ntid.x";
+}
+
+bool steps_by_team_size(const Instruction& instruction) {
+  return instruction.getOpcode() == Instruction::Add && llvm::any_of(instruction.operands(), is_team_size);
 }
 
 }  // namespace
@@ -120,9 +130,28 @@ void yield_in_polling_loops(Module& module) {
     if (is_idle) {
       idle_before_repeating(header);
     } else {
-      yield_now_and_then(header);
+      yield_now_and_then(header, "yield");
     }
   }
+}
+
+void keep_lanes_abreast(Function& function) {
+  const auto meets = [](Instruction& instruction) {
+    auto* const call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    const std::optional<GpuInstruction> decoded = call != nullptr ? decode(*call) : std::nullopt;
+    return decoded && llvm::is_contained({"barrier", "shfl"}, decoded->word(0));
+  };
+  if (llvm::none_of(llvm::instructions(function), meets)) return;
+  llvm::CycleInfo cycles;
+  cycles.compute(function);
+  llvm::SetVector<llvm::BasicBlock*> headers;
+  for (const Instruction& instruction : llvm::make_filter_range(llvm::instructions(function), steps_by_team_size)) {
+    const llvm::Cycle* const cycle = cycles.getCycle(instruction.getParent());
+    // A loop that polls has its own turns, which also watch for a stall.
+    const auto is_quiet = [](llvm::BasicBlock* block) { return llvm::none_of(*block, polls); };
+    if (cycle != nullptr && llvm::all_of(cycle->blocks(), is_quiet)) headers.insert(cycle->getHeader());
+  }
+  for (llvm::BasicBlock* header : headers) yield_now_and_then(header, "pace");
 }
 
 llvm::SmallPtrSet<const Function*, 16> functions_that_may_block(Module& module) {
