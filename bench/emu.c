@@ -36,6 +36,17 @@ static long triad(long repetitions, int count) {
 static long large_triad(long repetitions) { return triad(repetitions, kLarge); }
 static long cached_triad(long repetitions) { return triad(repetitions, kCached); }
 
+static long few_teams(long repetitions) {
+  double* const a = arrays();
+  const double* const b = a + kLarge;
+  for (long repetition = 1; repetition <= repetitions; ++repetition) {
+#pragma omp target teams distribute parallel for num_teams(8)
+    for (int index = 0; index < kMillion; ++index) a[index] = (double)repetition * b[index];
+  }
+  EXPECT_EQ(fetch(a, kMillion - 1), repetitions);
+  return repetitions;
+}
+
 static long stencil(long repetitions) {
   double* const out = arrays();
   const double* const in = out + kLarge;
@@ -90,8 +101,9 @@ static long million_threads(long repetitions) {
 }
 
 static const struct Row rows[] = {
-    {"triad", large_triad}, {"cached-triad", cached_triad}, {"stencil", stencil},  {"collatz", collatz},
-    {"dot", dot},           {"million", million_threads},   {"launch", small_map}, {"whole-run", small_map},
+    {"triad", large_triad},       {"cached-triad", cached_triad}, {"stencil", stencil},
+    {"collatz", collatz},         {"few-teams", few_teams},       {"dot", dot},
+    {"million", million_threads}, {"launch", small_map},          {"whole-run", small_map},
 };
 
 BENCH_MAIN(rows)

@@ -14,6 +14,9 @@
 // RUN: ls %t.cache | count 1
 // RUN: stat -c %%i %t.cache/* >%t.entry && %t 2>/dev/null && stat -c %%i %t.cache/* | diff - %t.entry
 
+// Lanes of a warp reach the runtime's barriers from different places, which the aligned forms do not allow.
+// RUN: grep -q 'barrier\.sync' %t.cache/* && not grep -E 'bar(\.cta)?\.sync|\.aligned' %t.cache/*
+
 // Tracing and asserts leave nothing in a kernel unless they are on.
 // RUN: not grep -E 'write_trace|ld.*__heddle_environment|call' %t.cache/*
 // RUN: truncate -s 2000 %t.cache/* && %t 2>&1 | FileCheck %s

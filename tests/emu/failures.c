@@ -130,7 +130,7 @@ static void skip_barrier(int threads) {
 // REDEFINE: %{case} = ADDRESS
 // RUN: %{check}
 // ADDRESS: a thread used the illegal address 0x18
-// ADDRESS-NEXT: team 0, {{thread 6|one of its threads}}
+// ADDRESS-NEXT: {{team 0, thread 6|a thread that 'heddle check --device emu' can name}}
 // ADDRESS-NEXT: failures.c:[[#@LINE+4]]
 static void store_through(int* pointer) {
 #pragma omp target teams distribute parallel for num_teams(1) is_device_ptr(pointer)
