@@ -1,6 +1,8 @@
 // A porting mistake: the structure is mapped, but not the cells that it points to. On the host's processors the program
 // still gives the right answer, and on a GPU it crashes. `heddle check` names the line and the member.
-
+//
+//   heddle cc --offload=cpu -O2 -g forgotten_map.c -o grid
+//   heddle check -- ./grid || echo "status $?"
 #include <stdio.h>
 #include <stdlib.h>
 
