@@ -10,7 +10,6 @@ if(parent_has_no_version)  # CMake has just given it Heddle's.
   endforeach()
 endif()
 
-option(HEDDLE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(HEDDLE_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -37,7 +36,7 @@ if(HEDDLE_INSTALL)
   endif()
 endif()
 
-if(HEDDLE_BUILD_TESTS)
+if(HEDDLE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -1,5 +1,5 @@
 # Finds the libraries, and decides which parts are built around the runtime, which needs only a compiler.
-# Sets HEDDLE_COMMAND, HEDDLE_TOOLS and HEDDLE_GPU from the options HEDDLE_BUILD_COMMAND, _TOOLS and _GPU.
+# Sets HEDDLE_COMMAND, HEDDLE_TOOLS, HEDDLE_GPU and HEDDLE_TESTS from the options HEDDLE_BUILD_COMMAND and so on.
 set(default OFF)
 if(PROJECT_IS_TOP_LEVEL)
   set(default AUTO)
@@ -7,6 +7,7 @@ endif()
 set(HEDDLE_BUILD_COMMAND ${default} CACHE STRING "Build the heddle command: ON, OFF or AUTO")
 set(HEDDLE_BUILD_TOOLS ${default} CACHE STRING "Build the checker, the recorder and the profiler: ON, OFF or AUTO")
 set(HEDDLE_BUILD_GPU ${default} CACHE STRING "Build the cuda and emu devices: ON, OFF or AUTO")
+set(HEDDLE_BUILD_TESTS ${default} CACHE STRING "Build the tests: ON, OFF or AUTO")
 
 # heddle_decide(PART [VARIABLE NEED]...): each variable says whether the need after it is met.
 function(heddle_decide part)
@@ -31,6 +32,7 @@ endfunction()
 set(HEDDLE_COMMAND OFF)
 set(HEDDLE_TOOLS OFF)
 set(HEDDLE_GPU OFF)
+set(HEDDLE_TESTS OFF)
 
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
@@ -61,4 +63,15 @@ if(HEDDLE_BUILD_GPU)
   heddle_decide(GPU HEDDLE_COMMAND HEDDLE_BUILD_COMMAND HEDDLE_CLANGXX "Clang 22" HEDDLE_LLVM_LIBRARY libLLVM-22
     HEDDLE_LLVM_INCLUDE_DIR "LLVM's headers" HEDDLE_XXHASH_DIR xxHash)
   set(HEDDLE_DEVICE_RUNTIME "${PROJECT_BINARY_DIR}/gpu/runtime.bc")
+endif()
+
+if(HEDDLE_BUILD_TESTS)
+  find_program(HEDDLE_LIT NAMES lit lit.py HINTS "${HEDDLE_LLVM_BIN_DIR}" "${HEDDLE_LLVM_BIN_DIR}/../build/utils/lit")
+  if(CMAKE_CROSSCOMPILING)
+    heddle_decide(TESTS HEDDLE_LIT lit HEDDLE_CROSS_TRIPLE "a toolchain file like cmake/aarch64.cmake")
+  else()
+    find_package(GTest QUIET)
+    find_package(Boost QUIET COMPONENTS context)
+    heddle_decide(TESTS HEDDLE_TOOLS HEDDLE_BUILD_TOOLS HEDDLE_LIT lit GTest_FOUND GoogleTest Boost_FOUND Boost.Context)
+  endif()
 endif()

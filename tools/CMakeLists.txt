@@ -1,4 +1,4 @@
-if(HEDDLE_COMMAND OR HEDDLE_BUILD_TESTS)
+if(HEDDLE_COMMAND OR HEDDLE_TESTS)
   add_subdirectory(audit)
 endif()
 if(HEDDLE_COMMAND)
