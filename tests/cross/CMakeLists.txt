@@ -9,12 +9,15 @@ set(for_target "--target=${HEDDLE_CROSS_TRIPLE} -Qunused-arguments -L'${HEDDLE_A
 heddle_write_script(clang-22 "exec '${HEDDLE_CLANG}' ${for_target} \"$@\"")
 heddle_write_script(clang++-22 "exec '${HEDDLE_CLANGXX}' ${for_target} \"$@\"")
 foreach(name gcc g++ gfortran)
-  heddle_write_script(${name} "exec ${HEDDLE_CROSS_TRIPLE}-${name} \"$@\"")
+  heddle_write_script(${name} "exec ${HEDDLE_CROSS_TRIPLE}-${name} '-Wl,-rpath-link,${HEDDLE_LIB_DIR}' \"$@\"")
 endforeach()
+
+# On x86, qemu 7.2 lets a sequentially consistent load pass such a store, which Arm forbids and the task deque relies
+# on. So each program stays on the processor where it starts.
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 heddle_write_script(heddle "[ \"$1 $2\" = 'run --' ] || exit 2
 shift 2
-exec ${emulator} -E 'LD_AUDIT=${HEDDLE_MODULE_DIR}/audit.so' \"$@\"")
+exec taskset -c \"$(cut -d ' ' -f 39 /proc/self/stat)\" ${emulator} -E 'LD_AUDIT=${HEDDLE_MODULE_DIR}/audit.so' \"$@\"")
 
 set(HEDDLE_CLANG "${HEDDLE_BIN_DIR}/clang-22" PARENT_SCOPE)
 set(HEDDLE_CLANGXX "${HEDDLE_BIN_DIR}/clang++-22" PARENT_SCOPE)

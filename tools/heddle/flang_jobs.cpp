@@ -15,6 +15,7 @@
 
 #include "heddle/installation.hpp"
 #include "heddle/subcommand.hpp"
+#include "os/c_strings.hpp"
 #include "os/file.hpp"
 
 namespace heddle::command {
@@ -44,10 +45,7 @@ class ScratchFolder {
 };
 
 int run(const Words& job, int error_descriptor = STDERR_FILENO) {
-  std::vector<char*> words;
-  words.reserve(job.size() + 1);
-  for (const std::string& word : job) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
+  const std::vector<char*> words = os::as_c_strings(job);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, error_descriptor, STDERR_FILENO);

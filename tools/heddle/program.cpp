@@ -15,6 +15,7 @@
 #include "audit/elf_object.hpp"
 #include "base/text.hpp"
 #include "heddle/subcommand.hpp"
+#include "os/c_strings.hpp"
 
 namespace heddle::command {
 namespace {
@@ -96,10 +97,7 @@ void require_servable(const std::string& file) {
 }
 
 void execute(const std::string& file, const std::vector<std::string>& arguments) {
-  std::vector<char*> words;
-  words.reserve(arguments.size() + 1);
-  for (const std::string& argument : arguments) words.push_back(const_cast<char*>(argument.c_str()));
-  words.push_back(nullptr);
+  const std::vector<char*> words = os::as_c_strings(arguments);
   // execvp hands what the kernel rejects to the shell, which suits only a script with no "#!" line.
   (map_file(file).starts_with(ELFMAG) ? execv : execvp)(file.c_str(), words.data());
   if (errno != ENOENT) throw cannot_run(file, errno);
