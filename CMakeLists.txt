@@ -36,6 +36,10 @@ if(HEDDLE_INSTALL)
   endif()
 endif()
 
+if(PROJECT_IS_TOP_LEVEL AND HEDDLE_GPU AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_subdirectory(bench/transfers EXCLUDE_FROM_ALL)
+endif()
+
 if(HEDDLE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -17,11 +17,19 @@
 
 #include "../tests/support/check.h"
 
+/// For a routine whose version libomp lacks in binaries built by GCC, so that only the rows which call it fail there.
+#define LOOK_UP(routine) ((__typeof__(routine)*)dlsym(RTLD_DEFAULT, #routine))
+
+#define PRAGMA(text) _Pragma(#text)
+
 struct Row {
   const char* name;
   /// Does the work `repetitions` times, checks the result, and gives the number of operations that it did.
   long (*run)(long repetitions);
 };
+
+/// Seconds that the running batch has spent on what is not to be measured.
+static double bench_untimed;
 
 static inline double bench_now(void) {
   struct timespec now;
@@ -44,24 +52,25 @@ static inline double bench_measure(const struct Row* row, double seconds) {
   int count = 0;
   row->run(1);
   while (count < kBatches && (count < 3 || bench_now() < began + seconds)) {
+    bench_untimed = 0;
     const double start = bench_now();
     const long operations = row->run(repetitions);
     const double elapsed = bench_now() - start;
     if (elapsed < batch_seconds / 2) {
       repetitions *= elapsed < batch_seconds / 16 ? 8 : 2;
     } else if (start >= began + seconds / 3) {
-      times[count++] = elapsed / (double)operations;
+      times[count++] = (elapsed - bench_untimed) / (double)operations;
     }
   }
   qsort(times, (size_t)count, sizeof times[0], bench_compare);
   return times[count / 2];
 }
 
-static inline void bench_report(double seconds) {
+static inline void bench_report(double figure, const char* unit) {
   Dl_info runtime;
   char path[PATH_MAX];
   const int found = dladdr(dlsym(RTLD_DEFAULT, "omp_get_thread_num"), &runtime) && realpath(runtime.dli_fname, path);
-  printf("%.2f ns on %s\n", seconds * 1e9, found ? path : "no OpenMP runtime");
+  printf("%.4f %s on %s\n", figure, unit, found ? path : "no OpenMP runtime");
 }
 
 static inline int bench_main(int argc, char** argv, const struct Row* rows, size_t count) {
@@ -70,12 +79,12 @@ static inline int bench_main(int argc, char** argv, const struct Row* rows, size
     if (argc == 3 && strcmp(argv[2], "once") == 0) {
       const double start = bench_now();
       const long operations = row->run(1);
-      bench_report((bench_now() - start) / (double)operations);
+      bench_report((bench_now() - start) * 1e9 / (double)operations, "ns");
       return 0;
     }
     const double seconds = argc == 3 ? strtod(argv[2], NULL) : 1;
     if (!(seconds > 0)) break;
-    bench_report(bench_measure(row, seconds));
+    bench_report(bench_measure(row, seconds) * 1e9, "ns");
     return 0;
   }
   fprintf(stderr, "usage: %s ROW [SECONDS | once]\nrows:", argv[0]);

@@ -8,29 +8,9 @@
 #include <stdatomic.h>
 
 #include "spread.h"
+#include "tally.h"
 
 enum { kShortLoop = 64, kLongLoop = 100000, kTaskloop = 10000, kFibonacci = 20, kGrid = 64, kThreadsPerCore = 4 };
-
-static long tally;
-#pragma omp threadprivate(tally)
-
-/// Adds up and clears the tallies of a team of this size.
-static long take_tallies(int threads) {
-  long total = 0;
-#pragma omp parallel num_threads(threads) reduction(+ : total)
-  {
-    total += tally;
-    tally = 0;
-  }
-  return total;
-}
-
-static long expect_tallies(long expected) {
-  EXPECT_EQ(take_tallies(omp_get_max_threads()), expected);
-  return expected;
-}
-
-static long sum_below(long end) { return end * (end - 1) / 2; }
 
 static long parallel(long repetitions) {
   for (long round = 0; round < repetitions; ++round) {

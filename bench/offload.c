@@ -93,6 +93,60 @@ static long concurrent_launches(long repetitions) {
   return repetitions;
 }
 
+/// Launches that each map one of `count` blocks which are all present, or else a block that is not.
+static long among_mappings(long repetitions, long count, int maps_new_block) {
+  enum { kWords = 4, kLargePrime = 7919 };
+  static long* blocks;
+  if (blocks == NULL) {
+    blocks = calloc((size_t)count + 1, kWords * sizeof *blocks);
+    for (long index = 0; index < count; ++index) {
+#pragma omp target enter data map(to : blocks[index * kWords : 1])
+    }
+  }
+  static long turn;
+  long launches = 0;
+  for (long repetition = 0; repetition < repetitions; ++repetition) {
+    long* block = blocks + (turn++ * kLargePrime % count) * kWords + (maps_new_block ? 2 : 0);
+    const long before = block[0];
+#pragma omp target map(always, tofrom : block[0 : 1])
+    ++block[0];
+    launches += block[0] - before;
+  }
+  EXPECT_EQ(launches, repetitions);
+  return repetitions;
+}
+
+static long among_ten(long repetitions) { return among_mappings(repetitions, 10, 0); }
+static long among_thousands(long repetitions) { return among_mappings(repetitions, 10000, 0); }
+static long among_million(long repetitions) { return among_mappings(repetitions, 1000000, 0); }
+static long new_among_million(long repetitions) { return among_mappings(repetitions, 1000000, 1); }
+
+/// Sends the first `columns` of every row of a matrix to the device.
+#define STRIDED_ROW(name, rows, columns)                                   \
+  static long name(long repetitions) {                                     \
+    static double matrix[rows][2 * (columns)];                             \
+    double seen = 0;                                                       \
+    PRAGMA(omp target data map(alloc : matrix)) {                          \
+      for (long repetition = 1; repetition <= repetitions; ++repetition) { \
+        matrix[(rows) - 1][0] = (double)repetition;                        \
+        PRAGMA(omp target update to(matrix [0:rows] [0:columns]))          \
+      }                                                                    \
+      PRAGMA(omp target map(from : seen)) seen = matrix[(rows) - 1][0];    \
+    }                                                                      \
+    EXPECT_EQ(seen, repetitions);                                          \
+    return repetitions;                                                    \
+  }
+
+STRIDED_ROW(strided_small, 16, 2)
+STRIDED_ROW(strided_large, 2000, 64)
+
+static long from_many_threads(long repetitions) {
+  enum { kThreads = 32 };
+#pragma omp parallel num_threads(kThreads)
+  small_map(repetitions);
+  return repetitions * kThreads;
+}
+
 static const struct Row rows[] = {
     {"launch", resident_launch},
     {"teams", teams_loop},
@@ -102,6 +156,13 @@ static const struct Row rows[] = {
     {"mapper-million", mapper_million},
     {"concurrent", concurrent_launches},
     {"small-map", small_map},
+    {"among-ten", among_ten},
+    {"among-thousands", among_thousands},
+    {"among-million", among_million},
+    {"new-among-million", new_among_million},
+    {"strided-small", strided_small},
+    {"strided-large", strided_large},
+    {"many-threads", from_many_threads},
     {"whole-run", small_map},
 };
 

@@ -1,17 +1,24 @@
 """Samples, what follows from them, and how they are shown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import geometric_mean, median
+from typing import NamedTuple
 
 from table import HEDDLE, TIE, Row, Table
 
 
+class Report(NamedTuple):
+    markdown: str
+    json: Mapping[str, object]
+
+
 @dataclass
 class Measurement:
-    """One row of one compiler's binary: nanoseconds for each runtime, one sample a round."""
+    """One row of one compiler's binary at one number of threads: figures for each runtime, one sample a round."""
 
     row: Row
+    threads: int
     samples: dict[str, list[float]] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
@@ -32,10 +39,12 @@ class Measurement:
         return {
             "row": self.row.name,
             "title": self.row.title,
+            "threads": self.threads,
+            "unit": self.row.unit,
             "goal": self.row.goal,
             "ratio": self.ratio,
-            "median_ns": self.medians,
-            "samples_ns": self.samples,
+            "medians": self.medians,
+            "samples": self.samples,
             "failures": self.failures,
         }
 
@@ -54,10 +63,21 @@ def format_time(nanoseconds: float) -> str:
     return f"{nanoseconds:.{1 if nanoseconds < 100 else 0}f} ns"
 
 
+def format_bytes(size: float) -> str:
+    for unit, scale in (("MiB", 1 << 20), ("KiB", 1 << 10)):
+        if size >= scale:
+            return f"{size / scale:.1f} {unit}"
+    return f"{size:.0f} B"
+
+
+def format_ratio(ratio: float | None) -> str:
+    return "" if ratio is None else f"{ratio:.{2 if ratio < 10 else 1 if ratio < 100 else 0}f}x"
+
+
 def format_verdict(ratio: float | None, goal: float | None) -> list[str]:
     """The cells for the ratio, the goal and whether it is met."""
     return [
-        "" if ratio is None else f"{ratio:.2f}x",
+        format_ratio(ratio),
         "" if goal is None else "tie" if goal == TIE else f"{goal:g}x",
         "" if ratio is None or goal is None else "yes" if ratio >= goal else "no",
     ]
@@ -76,29 +96,34 @@ def format_markdown(lines: Sequence[Sequence[str]]) -> str:
 @dataclass
 class TableResult:
     table: Table
-    by_compiler: dict[str, list[Measurement]] = field(default_factory=dict)
+    # For each compiler, the rows at each number of threads. Goals apply to the first.
+    by_compiler: dict[str, list[list[Measurement]]] = field(default_factory=dict)
     floors: list[Measurement] = field(default_factory=list)
 
     def _mean_goal(self, measurements: Sequence[Measurement]) -> float | None:
         return self.table.goal if len(measurements) == len(self.table.rows) else None
 
-    def _compiler_markdown(self, measurements: Sequence[Measurement]) -> str:
+    def _compiler_markdown(self, sweep: Sequence[Sequence[Measurement]]) -> str:
+        measurements, *others = sweep
         runtimes = list(measurements[0].samples)
-        lines = [["Row", *runtimes, "Ratio", "Goal", "Met"]]
-        for each in measurements:
-            times = [format_time(each.medians[name]) if name in each.medians else "failed" for name in runtimes]
+        lines = [["Row", *runtimes, "Ratio", "Goal", "Met", *(f"At {other[0].threads}" for other in others)]]
+        for each, *at_others in zip(*sweep, strict=True):
+            show = format_time if each.row.unit == "ns" else format_bytes
+            figures = [show(each.medians[name]) if name in each.medians else "failed" for name in runtimes]
             title = each.row.title + ("" if each.row.in_mean else " (not in the mean)")
-            lines.append([title, *times, *format_verdict(each.ratio, each.row.goal)])
+            ratios = [format_ratio(other.ratio) for other in at_others]
+            lines.append([title, *figures, *format_verdict(each.ratio, each.row.goal), *ratios])
         if (mean := mean_ratio(measurements)) is not None:
             verdict = format_verdict(mean, self._mean_goal(measurements))
-            lines.append(["**geometric mean**", *[""] * len(runtimes), *verdict])
+            means = [format_ratio(mean_ratio(other)) for other in others]
+            lines.append(["**geometric mean**", *[""] * len(runtimes), *verdict, *means])
         return format_markdown(lines)
 
     def as_markdown(self) -> str:
         parts = [
-            f"### {self.table.title}, built by {compiler}\n\n{self._compiler_markdown(measurements)}"
-            for compiler, measurements in self.by_compiler.items()
-            if measurements
+            f"### {self.table.title}, built by {compiler}\n\n{self._compiler_markdown(sweep)}"
+            for compiler, sweep in self.by_compiler.items()
+            if sweep[0]
         ]
         parts += [
             f"Floor: {each.row.title}, {format_time(time)}." for each in self.floors for time in each.medians.values()
@@ -112,7 +137,10 @@ class TableResult:
             "goal": self.table.goal,
             "floors": [each.as_json() for each in self.floors],
             "compilers": {
-                compiler: {"geometric_mean": mean_ratio(rows), "rows": [each.as_json() for each in rows]}
-                for compiler, rows in self.by_compiler.items()
+                compiler: {
+                    "geometric_mean": mean_ratio(sweep[0]),
+                    "rows": [each.as_json() for rows in sweep for each in rows],
+                }
+                for compiler, sweep in self.by_compiler.items()
             },
         }

@@ -4,7 +4,6 @@
 import argparse
 import importlib
 import json
-import os
 import platform
 import re
 import sys
@@ -12,9 +11,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from results import Measurement, TableResult
-from table import Program, Runtime, Table
-from workspace import SOURCES, BenchmarkError, Workspace
+import commands
+import count_transfers
+from results import Measurement, Report, TableResult
+from table import HEDDLE, Program, Runtime, Table
+from workspace import CORES, SOURCES, BenchmarkError, Workspace
+
+# Tables that compare Heddle with itself at two or more sizes.
+OTHER_TABLES = {"commands": commands.measure, "transfers": count_transfers.measure}
 
 
 @dataclass(frozen=True)
@@ -45,14 +49,20 @@ def parse_options(tables: Sequence[Table]) -> argparse.Namespace:
         parser.add_argument(option, type=parse, action="extend", metavar="A,B", help=f"only these: {', '.join(known)}")
 
     contests = [contest for table in tables for contest in table.contests]
-    add_filter("--tables", (table.name for table in tables))
+    add_filter("--tables", (*(table.name for table in tables), *OTHER_TABLES))
     add_filter("--rows", (row.name for table in tables for row in (*table.rows, *table.floors)))
     add_filter("--compilers", (contest.compiler for contest in contests))
     add_filter("--runtimes", (runtime.name for contest in contests for runtime in (contest.heddle, *contest.peers)))
-    parser.add_argument("--quick", action="store_true", help="3 rounds of 0.03 seconds")
+    parser.add_argument("--quick", action="store_true", help="3 rounds of 0.02 seconds, at one thread a core")
     parser.add_argument("--rounds", type=int, help="samples behind each median (9)")
     parser.add_argument("--seconds", type=float, help="the length of a sample (0.1)")
-    parser.add_argument("--threads", type=int, help="the size of a team (one thread a core)")
+    parser.add_argument(
+        "--threads",
+        type=lambda text: [int(word) for word in text.split(",")],
+        metavar="A,B",
+        help="the sizes of a team; times and goals are for the first (one thread a core, then 1, 2, 8 and 64)",
+    )
+    parser.add_argument("--cgroup", type=Path, metavar="DIR", help="where rows with a quota may make their cgroups")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every sample here")
     parser.add_argument("--build", type=Path, metavar="DIR", default=SOURCES.parent / "build", help="Heddle's build")
     parser.add_argument(
@@ -63,11 +73,14 @@ def parse_options(tables: Sequence[Table]) -> argparse.Namespace:
         help="the folder with libomp.so and libgomp.so (conda-forge's, which ./dev bench installs)",
     )
     options = parser.parse_args()
-    for name, quick, full in (("rounds", 3, 9), ("seconds", 0.03, 0.1), ("threads", None, None)):
+    for name, quick, full in (("rounds", 3, 9), ("seconds", 0.02, 0.1)):
         if getattr(options, name) is None:
             setattr(options, name, quick if options.quick else full)
         elif not getattr(options, name) > 0:
             parser.error(f"--{name} must be above zero")
+    options.threads = list(dict.fromkeys(options.threads or ([CORES] if options.quick else [CORES, 1, 2, 8, 64])))
+    if min(options.threads) < 1:
+        parser.error("--threads must be above zero")
     return options
 
 
@@ -78,6 +91,10 @@ def is_chosen(name: str, chosen: Sequence[str] | None) -> bool:
 def plan(table: Table, options: argparse.Namespace, workspace: Workspace) -> tuple[TableResult, list[Job]]:
     result = TableResult(table)
     jobs: list[Job] = []
+    rows = [row for row in table.rows if is_chosen(row.name, options.rows)]
+    if options.cgroup is None and any(row.quota for row in rows):
+        print("bench: the rows with a CPU quota need --cgroup, so they are left out", file=sys.stderr)
+        rows = [row for row in rows if row.quota is None]
     for contest in table.contests:
         runtimes = [each for each in (contest.heddle, *contest.peers) if is_chosen(each.name, options.runtimes)]
         if not runtimes or not is_chosen(contest.compiler, options.compilers):
@@ -85,12 +102,13 @@ def plan(table: Table, options: argparse.Namespace, workspace: Workspace) -> tup
         if not workspace.has_compiler(contest.program):
             print(f"bench: {contest.compiler} is not installed, so its binaries are left out", file=sys.stderr)
             continue
-        if not result.by_compiler and len(os.sched_getaffinity(0)) > 1:
-            result.floors = [Measurement(row) for row in table.floors if is_chosen(row.name, options.rows)]
+        if not result.by_compiler and CORES > 1:
+            result.floors = [Measurement(row, CORES) for row in table.floors if is_chosen(row.name, options.rows)]
             jobs += [Job(each, contest.program, runtimes[0]) for each in result.floors]
-        rows = [Measurement(row) for row in table.rows if is_chosen(row.name, options.rows)]
-        result.by_compiler[contest.compiler] = rows
-        jobs += [Job(each, runtime.program or contest.program, runtime) for each in rows for runtime in runtimes]
+        sweep = [[Measurement(row, size) for row in rows] for size in options.threads[: None if table.sweeps else 1]]
+        result.by_compiler[contest.compiler] = sweep
+        cells = [each for measurements in sweep for each in measurements]
+        jobs += [Job(each, runtime.program or contest.program, runtime) for each in cells for runtime in runtimes]
     return result, jobs
 
 
@@ -108,7 +126,8 @@ def measure(jobs: Sequence[Job], options: argparse.Namespace, workspace: Workspa
             if name in cell.failures:
                 continue
             try:
-                cell.samples[name].append(workspace.sample(job.program, job.runtime, cell.row, options.seconds))
+                figure = workspace.sample(job.program, job.runtime, cell.row, cell.threads, options.seconds)
+                cell.samples[name].append(figure)
             except BenchmarkError as error:
                 cell.failures[name] = str(error)
                 print(f"bench: {cell.row.name} failed on {name}: {error}", file=sys.stderr)
@@ -116,11 +135,10 @@ def measure(jobs: Sequence[Job], options: argparse.Namespace, workspace: Workspa
 
 def describe_run(options: argparse.Namespace) -> dict[str, object]:
     model = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    cores = len(os.sched_getaffinity(0))
     return {
         "processor": model[1] if model else platform.machine(),
-        "cores": cores,
-        "threads": options.threads or cores,
+        "cores": CORES,
+        "threads": options.threads[0],
         "rounds": options.rounds,
         "seconds": options.seconds,
     }
@@ -130,22 +148,26 @@ def main() -> int:
     tables = load_tables()
     options = parse_options(tables)
     run = describe_run(options)
-    workspace = Workspace(options.build.resolve(), options.peers.resolve(), {"OMP_NUM_THREADS": str(run["threads"])})
-    names = options.tables or [table.name for table in tables if table.by_default]
+    workspace = Workspace(options.build.resolve(), options.peers.resolve(), options.cgroup)
+    names = options.tables or [*(table.name for table in tables if table.by_default), *OTHER_TABLES]
     plans = [plan(table, options, workspace) for table in tables if table.name in names]
     results = [result for result, jobs in plans if jobs]
     jobs = [job for _, table_jobs in plans for job in table_jobs]
-    if not jobs:
+    narrowed = options.tables is None and (options.rows or options.compilers or options.runtimes)
+    others = [] if narrowed else [measure_other for name, measure_other in OTHER_TABLES.items() if name in names]
+    if not jobs and not others:
         raise BenchmarkError("these options leave nothing to run")
     measure(jobs, options, workspace)
+    reports = [Report(each.as_markdown(), each.as_json()) for each in results]
+    reports += [measure_other(workspace, options.quick) for measure_other in others]
 
     print("{processor}, {cores} cores, {threads} threads; medians of {rounds} samples of {seconds} s.".format_map(run))
     print("A ratio is the best peer's time over Heddle's, taken in each round and then the median.")
-    for result in results:
-        print(f"\n{result.as_markdown()}")
+    for markdown, _ in reports:
+        print(f"\n{markdown}")
     if options.json:
-        options.json.write_text(json.dumps(run | {"tables": [each.as_json() for each in results]}, indent=1) + "\n")
-    return 1 if any(job.measurement.failures for job in jobs) else 0
+        options.json.write_text(json.dumps(run | {"tables": [data for _, data in reports]}, indent=1) + "\n")
+    return 1 if any(HEDDLE.name in job.measurement.failures for job in jobs) else 0
 
 
 if __name__ == "__main__":

@@ -26,3 +26,9 @@ static inline void spread_team(void) {
     sched_setaffinity(0, sizeof allowed, &allowed);
   }
 }
+
+#define BENCH_MAIN_ON_SPREAD_TEAM(rows)                                    \
+  int main(int argc, char** argv) {                                        \
+    spread_team();                                                         \
+    return bench_main(argc, argv, rows, sizeof(rows) / sizeof((rows)[0])); \
+  }

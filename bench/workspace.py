@@ -5,13 +5,18 @@ import re
 import shlex
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 from table import Program, Row, Runtime
 
 SOURCES = Path(__file__).resolve().parent
+CORES = len(os.sched_getaffinity(0))
 TIMEOUT_SECONDS = 120
+# A peer that spins can take minutes over one repetition when it has more threads than cores.
+CROWDED_TIMEOUT_SECONDS = 4
 # The caller's settings would make the runs differ from the documented ones.
 RUNTIME_SETTINGS = ("OMP_", "KMP_", "GOMP_", "LIBOMP", "LD_AUDIT")
 
@@ -20,9 +25,11 @@ class BenchmarkError(Exception):
     pass
 
 
-def capture(command: Sequence[str], environment: Mapping[str, str] | None = None) -> str:
+def capture(
+    command: Sequence[str], environment: Mapping[str, str] | None = None, timeout: float = TIMEOUT_SECONDS
+) -> str:
     try:
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=timeout)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise BenchmarkError(str(error)) from error
     if done.returncode != 0:
@@ -30,20 +37,44 @@ def capture(command: Sequence[str], environment: Mapping[str, str] | None = None
     return done.stdout
 
 
+def timed(command: Sequence[str], environment: Mapping[str, str], timeout: float) -> tuple[float, str]:
+    start = time.perf_counter_ns()
+    output = capture(command, environment, timeout)
+    return time.perf_counter_ns() - start, output
+
+
+@contextmanager
+def limited_to(share: float | None, parent: Path | None) -> Iterator[list[str]]:
+    """Gives a launcher that runs a command in a new cgroup below `parent`, with this share of the cores' time."""
+    if share is None or parent is None:
+        yield []
+        return
+    group = parent / f"heddle-bench-{os.getpid()}"
+    group.mkdir()
+    try:
+        microseconds = round(share * CORES * 100_000)  # Of the default period, in both versions of cgroups.
+        limit = group / "cpu.max" if (group / "cpu.max").exists() else group / "cpu.cfs_quota_us"
+        limit.write_text(str(microseconds))
+        yield ["sh", "-c", 'echo $$ > "$0" && exec "$@"', str(group / "cgroup.procs")]
+    finally:
+        group.rmdir()
+
+
 class Workspace:
-    def __init__(self, build: Path, peers: Path, settings: Mapping[str, str]) -> None:
+    def __init__(self, build: Path, peers: Path, cgroup: Path | None = None) -> None:
         cache = build / "CMakeCache.txt"
         if not cache.exists():
             raise BenchmarkError(f"{build} is not a build folder; run ./dev build")
         compilers = re.findall(r"^HEDDLE_(\w+):FILEPATH=(.*)$", cache.read_text(), re.MULTILINE)
         self._names = {name.lower(): path for name, path in compilers}
-        self._names |= {"heddle": str(build / "bin" / "heddle"), "peers": str(peers)}
-        self._directory = build / "bench"
-        self._directory.mkdir(exist_ok=True)
-        self._environment = {name: value for name, value in os.environ.items() if not name.startswith(RUNTIME_SETTINGS)}
-        self._environment |= settings
+        self._names |= {"heddle": str(build / "bin" / "heddle"), "peers": str(peers), "bench": str(build / "bench")}
+        self._names["runtime"] = str(build / "lib" / "libomp-heddle.so.1")
+        self.directory = build / "bench"
+        self.directory.mkdir(exist_ok=True)
+        self.environment = {name: value for name, value in os.environ.items() if not name.startswith(RUNTIME_SETTINGS)}
+        self._cgroup = cgroup
 
-    def _expand(self, words: Sequence[str]) -> list[str]:
+    def expand(self, words: Sequence[str]) -> list[str]:
         return [word.format_map(self._names) for word in words]
 
     def _library(self, runtime: Runtime) -> str:
@@ -51,35 +82,44 @@ class Workspace:
         return os.path.realpath(library) if runtime.aliases else library
 
     def has_compiler(self, program: Program) -> bool:
-        return not self._expand(program.command)[0].endswith("NOTFOUND")
+        return not self.expand(program.command)[0].endswith("NOTFOUND")
 
     def build(self, program: Program) -> None:
-        compiler, *flags = self._expand(program.command)
+        compiler, *flags = self.expand(program.command)
         libraries = [flag for flag in flags if flag.startswith("-l")]
         options = [flag for flag in flags if flag not in libraries]
-        files = [str(SOURCES / program.source), "-o", str(self._directory / program.name)]
-        capture([compiler, *options, *files, *libraries])
+        for stale in self.directory.glob("*.mod"):  # One Fortran compiler cannot read another's.
+            stale.unlink()
+        for part in program.objects:
+            self.build(part)
+        inputs = [str(SOURCES / program.source), *(str(self.directory / part.name) for part in program.objects)]
+        capture([compiler, *options, *inputs, "-o", str(self.directory / program.name), *libraries])
 
     def install(self, runtime: Runtime) -> None:
         """Makes the folder of links through which programs find a peer."""
         for alias in runtime.aliases:
             if not os.path.exists(self._library(runtime)):
                 raise BenchmarkError(f"there is no {self._library(runtime)}; --peers names the folder of the peers")
-            link = self._directory / runtime.name / alias
+            link = self.directory / runtime.name / alias
             link.parent.mkdir(exist_ok=True)
             link.unlink(missing_ok=True)
             link.symlink_to(self._library(runtime))
 
-    def sample(self, program: Program, runtime: Runtime, row: Row, seconds: float) -> float:
-        """Nanoseconds for one operation, from a fresh process that checked its result and named the right runtime."""
-        environment = self._environment | dict(runtime.environment)
+    def sample(self, program: Program, runtime: Runtime, row: Row, threads: int, seconds: float) -> float:
+        """The figure for one operation, from a fresh process that checked its result and named the right runtime."""
+        environment = self.environment | dict(runtime.environment) | dict(row.environment)
+        if row.quota is None:
+            environment["OMP_NUM_THREADS"] = str(threads)
         if runtime.aliases:
-            environment["LD_LIBRARY_PATH"] = str(self._directory / runtime.name)
-        command = [*self._expand(runtime.launcher), str(self._directory / program.name), row.name]
-        start = time.perf_counter_ns()
-        output = capture([*command, "once" if row.whole_process else str(seconds)], environment)
-        elapsed = time.perf_counter_ns() - start
-        report = re.search(r"^([0-9.]+) ns on (.*)$", output, re.MULTILINE)
+            environment["LD_LIBRARY_PATH"] = str(self.directory / runtime.name)
+        seconds *= row.length
+        command = [*self.expand(runtime.launcher), str(self.directory / program.name), row.name]
+        command.append("once" if row.whole_process else str(seconds))
+        timeout = seconds + (CROWDED_TIMEOUT_SECONDS if threads > CORES and runtime.aliases else TIMEOUT_SECONDS)
+        with limited_to(row.quota, self._cgroup) as launcher:
+            runs = [timed([*launcher, *command], environment, timeout) for _ in range(15 if row.whole_process else 1)]
+        output = runs[0][1]
+        report = re.search(rf"^(-?[0-9.]+) {row.unit} on (.*)$", output, re.MULTILINE)
         if report is None or self._library(runtime) not in report[2]:
-            raise BenchmarkError(f"{shlex.join(command)} did not report a time on {runtime.name}: {output.strip()}")
-        return float(elapsed if row.whole_process else report[1])
+            raise BenchmarkError(f"{shlex.join(command)} did not report a figure on {runtime.name}: {output.strip()}")
+        return median(elapsed for elapsed, _ in runs) if row.whole_process else float(report[1])

@@ -1,13 +1,11 @@
-from table import LIBGOMP, LIBOMP, TIE, Contest, Program, Row, Table
+from table import TIE, Row, Table, host_contests
 
 TABLE = Table(
     name="host",
     title="Host constructs",
     goal=3,
-    contests=[
-        Contest("clang", Program("host-clang", "host.c", ["{clang}", "-O2", "-g", "-fopenmp"]), [LIBOMP]),
-        Contest("gcc", Program("host-gcc", "host.c", ["{gcc}", "-O2", "-g", "-fopenmp"]), [LIBOMP, LIBGOMP]),
-    ],
+    contests=host_contests("host"),
+    sweeps=True,
     rows=[
         Row("parallel", "empty parallel region", 2),
         Row("reduction", "small parallel for with a reduction", 2),

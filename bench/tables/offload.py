@@ -19,5 +19,12 @@ TABLE = Table(
         Row("whole-run", "whole run of a one-kernel program", 5, in_mean=False, whole_process=True),
         Row("concurrent", "that launch, from all threads at once", in_mean=False),
         Row("small-map", "launch that maps a scalar to and from", in_mean=False),
+        Row("among-ten", "launch on one of 10 mappings", TIE, in_mean=False),
+        Row("among-thousands", "launch on one of 10,000 mappings", TIE, in_mean=False),
+        Row("among-million", "launch on one of a million mappings", TIE, in_mean=False),
+        Row("new-among-million", "launch that adds one to a million mappings", TIE, in_mean=False),
+        Row("strided-small", "strided update of 16 rows of 16 bytes", TIE, in_mean=False),
+        Row("strided-large", "strided update of 2,000 rows of 512 bytes", TIE, in_mean=False),
+        Row("many-threads", "launch that maps a scalar, from 32 threads", TIE, in_mean=False),
     ],
 )

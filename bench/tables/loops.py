@@ -1,0 +1,33 @@
+from table import TIE, Row, Table, host_contests
+
+TABLE = Table(
+    name="loops",
+    title="Loops",
+    contests=host_contests("loops"),
+    sweeps=True,
+    rows=[
+        Row("static", "static, 64 iterations", TIE),
+        Row("cyclic", "static in chunks of 4, 1,000 iterations", TIE),
+        Row("guided-short", "guided, 64 iterations", TIE),
+        Row("guided-long", "guided, 100,000 iterations", TIE),
+        Row("dynamic-tiny", "dynamic, 5 iterations", TIE),
+        Row("dynamic-chunked", "dynamic in chunks of 16, 1,000 iterations", TIE),
+        Row("dynamic-nowait", "dynamic with nowait, 64 iterations", TIE),
+        Row("uneven", "dynamic, 192 iterations of rising cost", TIE),
+        Row("monotonic-short", "monotonic dynamic, 64 iterations", TIE),
+        Row("monotonic-long", "monotonic dynamic, 100,000 iterations", TIE),
+        Row("runtime", "`schedule(runtime)` as static, 1,000 iterations", TIE, environment={"OMP_SCHEDULE": "static"}),
+        Row("ordered-short", "ordered, an iteration of 8", TIE),
+        Row("ordered-cyclic", "ordered and cyclic, an iteration of 1,000", TIE),
+        Row("ordered-dynamic", "ordered and dynamic, an iteration of 1,000", TIE),
+        Row("ordered-blocks", "ordered in blocks, an iteration of 1,000", TIE),
+        Row("doacross-chain", "doacross chain, an iteration of 1,000", TIE),
+        Row("doacross-grid", "doacross grid, an iteration of 40,000", TIE),
+        Row("scan-short", "scan of 64", TIE),
+        Row("scan-long", "scan of 100,000", TIE),
+        Row("sections", "three sections", TIE),
+        Row("loop-reduction", "loop with two reductions", TIE),
+        Row("array-short", "reduction of an array of 16", TIE),
+        Row("array-long", "reduction of an array of 10,000", TIE),
+    ],
+)
