@@ -1,7 +1,8 @@
 // What every benchmark program shares, in C or C++. Include it first.
 //
 //   PROGRAM ROW [SECONDS]   times one row, for a second unless told, and prints "412.3 ns on /path/to/the/runtime"
-//   PROGRAM ROW once        does one repetition, so that the whole process can be timed
+//   PROGRAM ROW once        does one repetition, and prints the same
+//   PROGRAM ROW silent      does one repetition and no more, so that the whole process can be timed
 #pragma once
 
 #ifndef _GNU_SOURCE
@@ -76,6 +77,7 @@ static inline void bench_report(double figure, const char* unit) {
 static inline int bench_main(int argc, char** argv, const struct Row* rows, size_t count) {
   for (const struct Row* row = rows; (argc == 2 || argc == 3) && row != rows + count; ++row) {
     if (strcmp(row->name, argv[1]) != 0) continue;
+    if (argc == 3 && strcmp(argv[2], "silent") == 0) return row->run(1) > 0 ? 0 : 1;
     if (argc == 3 && strcmp(argv[2], "once") == 0) {
       const double start = bench_now();
       const long operations = row->run(1);
@@ -87,7 +89,7 @@ static inline int bench_main(int argc, char** argv, const struct Row* rows, size
     bench_report(bench_measure(row, seconds) * 1e9, "ns");
     return 0;
   }
-  fprintf(stderr, "usage: %s ROW [SECONDS | once]\nrows:", argv[0]);
+  fprintf(stderr, "usage: %s ROW [SECONDS | once | silent]\nrows:", argv[0]);
   for (size_t index = 0; index < count; ++index) fprintf(stderr, " %s", rows[index].name);
   fprintf(stderr, "\n");
   return 2;

@@ -76,16 +76,16 @@ static long single_nowait(long repetitions) {
   return expect_tallies(repetitions);
 }
 
-#define COPYPRIVATE_ROW(name, words)                                                       \
-  static long name(long repetitions) {                                                     \
-    _Pragma("omp parallel") {                                                              \
-      long values[words] = {0};                                                            \
-      for (long round = 0; round < repetitions; ++round) {                                 \
-        _Pragma("omp single copyprivate(values)") values[0] = values[(words) - 1] = round; \
-        EXPECT_EQ(values[0] + values[(words) - 1], 2 * round);                             \
-      }                                                                                    \
-    }                                                                                      \
-    return repetitions;                                                                    \
+#define COPYPRIVATE_ROW(name, words)                                   \
+  static long name(long repetitions) {                                 \
+    PRAGMA(omp parallel)                                               \
+    for (long round = 0; round < repetitions; ++round) {               \
+      long values[words];                                              \
+      PRAGMA(omp single copyprivate(values))                           \
+      for (int word = 0; word < (words); ++word) values[word] = round; \
+      EXPECT_EQ(values[0] + values[(words) - 1], 2 * round);           \
+    }                                                                  \
+    return repetitions;                                                \
   }
 
 COPYPRIVATE_ROW(copyprivate_small, 1)

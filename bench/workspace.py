@@ -14,6 +14,7 @@ from table import Program, Row, Runtime
 
 SOURCES = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
+WHOLE_RUNS = 15
 TIMEOUT_SECONDS = 120
 # A peer that spins can take minutes over one repetition when it has more threads than cores.
 CROWDED_TIMEOUT_SECONDS = 4
@@ -37,10 +38,19 @@ def capture(
     return done.stdout
 
 
-def timed(command: Sequence[str], environment: Mapping[str, str], timeout: float) -> tuple[float, str]:
+def is_newer_than_sources(file: Path) -> bool:
+    sources = (each for each in SOURCES.rglob("*") if each.suffix in (".c", ".h", ".f90", ".py"))
+    return file.exists() and all(each.stat().st_mtime < file.stat().st_mtime for each in sources)
+
+
+def nanoseconds_for(command: Sequence[str], environment: Mapping[str, str]) -> float:
+    """For a command that is known to end. Pipes and a time-out would add more than some whole runs take."""
     start = time.perf_counter_ns()
-    output = capture(command, environment, timeout)
-    return time.perf_counter_ns() - start, output
+    _, status = os.waitpid(os.posix_spawnp(command[0], list(command), environment), 0)
+    elapsed = time.perf_counter_ns() - start
+    if status != 0:
+        raise BenchmarkError(f"status {os.waitstatus_to_exitcode(status)} from: {shlex.join(command)}")
+    return elapsed
 
 
 @contextmanager
@@ -88,12 +98,15 @@ class Workspace:
         compiler, *flags = self.expand(program.command)
         libraries = [flag for flag in flags if flag.startswith("-l")]
         options = [flag for flag in flags if flag not in libraries]
+        target = self.directory / program.name
+        if program.command[0] != "{heddle}" and is_newer_than_sources(target):
+            return
         for stale in self.directory.glob("*.mod"):  # One Fortran compiler cannot read another's.
             stale.unlink()
         for part in program.objects:
             self.build(part)
         inputs = [str(SOURCES / program.source), *(str(self.directory / part.name) for part in program.objects)]
-        capture([compiler, *options, *inputs, "-o", str(self.directory / program.name), *libraries])
+        capture([compiler, *options, *inputs, "-o", str(target), *libraries])
 
     def install(self, runtime: Runtime) -> None:
         """Makes the folder of links through which programs find a peer."""
@@ -114,12 +127,12 @@ class Workspace:
             environment["LD_LIBRARY_PATH"] = str(self.directory / runtime.name)
         seconds *= row.length
         command = [*self.expand(runtime.launcher), str(self.directory / program.name), row.name]
-        command.append("once" if row.whole_process else str(seconds))
         timeout = seconds + (CROWDED_TIMEOUT_SECONDS if threads > CORES and runtime.aliases else TIMEOUT_SECONDS)
         with limited_to(row.quota, self._cgroup) as launcher:
-            runs = [timed([*launcher, *command], environment, timeout) for _ in range(15 if row.whole_process else 1)]
-        output = runs[0][1]
+            output = capture([*launcher, *command, "once" if row.whole_process else str(seconds)], environment, timeout)
         report = re.search(rf"^(-?[0-9.]+) {row.unit} on (.*)$", output, re.MULTILINE)
         if report is None or self._library(runtime) not in report[2]:
             raise BenchmarkError(f"{shlex.join(command)} did not report a figure on {runtime.name}: {output.strip()}")
-        return median(elapsed for elapsed, _ in runs) if row.whole_process else float(report[1])
+        if row.whole_process:
+            return median(nanoseconds_for([*command, "silent"], environment) for _ in range(WHOLE_RUNS))
+        return float(report[1])

@@ -196,6 +196,7 @@ HEDDLE_PLAIN_ACCESSES(16)
   HEDDLE_UPDATE(bits, exchange, value)                                                                    \
   HEDDLE_UPDATE(bits, fetch_add, old + value)                                                             \
   HEDDLE_UPDATE(bits, fetch_sub, old - value)                                                             \
+  HEDDLE_UPDATE(bits, fetch_and, old& value)                                                              \
   HEDDLE_UPDATE(bits, fetch_or, old | value)                                                              \
   T __tsan_atomic##bits##_load(volatile T* place, int) { return machine().access(place, false), *place; } \
   T __tsan_atomic##bits##_compare_exchange_val(volatile T* place, T expected, T value, int, int) {        \

@@ -10,6 +10,12 @@
 
 #define HEDDLE_INLINE [[gnu::always_inline]] inline
 #define HEDDLE_COLD [[gnu::cold, gnu::noinline]]
+/// Cold, and saves the registers itself, so that the common path round a call of it need not.
+#if __has_cpp_attribute(clang::preserve_most)
+#define HEDDLE_ASIDE HEDDLE_COLD [[clang::preserve_most]]
+#else
+#define HEDDLE_ASIDE HEDDLE_COLD
+#endif
 
 namespace heddle {
 

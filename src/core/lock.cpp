@@ -7,45 +7,26 @@ namespace heddle::core {
 using events::Exclusion;
 using events::ExclusionStep;
 
-Thread::HeldLock* NestLock::holding(Thread& thread) const {
-  const std::uint32_t position = position_.load(std::memory_order_relaxed);
-  auto& held = thread.nest_locks_held;
-  return position < held.size() && held[position].lock == this ? &held[position] : nullptr;
+void Lock::lock_and_tell(Exclusion kind, CodeAddress caller, Era era, std::uint32_t hint) {
+  tell(ExclusionStep::kRequested, kind, caller, hint);
+  mutex_.lock(era);
+  tell(ExclusionStep::kAcquired, kind, caller);
 }
 
-std::uint32_t NestLock::enter_again(Thread& thread, ExclusionStep request, CodeAddress caller) {
-  Thread::HeldLock* held = holding(thread);
-  if (held == nullptr || held->task != thread.task) return 0;
-  tell(request, caller);
-  tell(ExclusionStep::kAcquiredAgain, caller);
-  return ++held->depth;
+bool Lock::try_lock_and_tell(Exclusion kind, CodeAddress caller) {
+  tell(ExclusionStep::kTried, kind, caller);
+  if (!mutex_.try_lock()) return false;
+  tell(ExclusionStep::kAcquired, kind, caller);
+  return true;
 }
 
-std::uint32_t NestLock::enter_first(Thread& thread) {
-  position_.store(static_cast<std::uint32_t>(thread.nest_locks_held.size()), std::memory_order_relaxed);
-  return thread.nest_locks_held.emplace_back(Thread::HeldLock{this, thread.task, 1}).depth;
+void Lock::unlock_and_tell(Exclusion kind, CodeAddress caller) {
+  mutex_.unlock();
+  tell(ExclusionStep::kReleased, kind, caller);
 }
 
-void NestLock::lock(Thread& thread, CodeAddress caller) {
-  if (enter_again(thread, ExclusionStep::kRequested, caller) != 0) return;
-  lock_.lock(Exclusion::kNestLock, caller);
-  enter_first(thread);
-}
-
-std::uint32_t NestLock::try_lock(Thread& thread, CodeAddress caller) {
-  if (const std::uint32_t depth = enter_again(thread, ExclusionStep::kTried, caller)) return depth;
-  return lock_.try_lock(Exclusion::kNestLock, caller) ? enter_first(thread) : 0;
-}
-
-void NestLock::unlock(Thread& thread, CodeAddress caller) {
-  Thread::HeldLock* held = holding(thread);
-  if (held == nullptr)
-    os::fatal("omp_unset_nest_lock: this thread does not hold the lock at %p", static_cast<void*>(this));
-  if (--held->depth > 0) return tell(ExclusionStep::kReleasedOnce, caller);
-  *held = thread.nest_locks_held.back();
-  held->lock->position_.store(position_.load(std::memory_order_relaxed), std::memory_order_relaxed);
-  thread.nest_locks_held.pop_back();
-  lock_.unlock(Exclusion::kNestLock, caller);
+void NestLock::refuse_unlock() const {
+  os::fatal("omp_unset_nest_lock: this thread does not hold the lock at %p", static_cast<const void*>(this));
 }
 
 void free_criticals_of_others(const Thread* survivor) {

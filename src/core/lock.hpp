@@ -17,21 +17,15 @@ class Lock {
   using Era = sync::Mutex::Era;
 
   HEDDLE_INLINE void lock(events::Exclusion kind, CodeAddress caller, Era era = Era::kFirst, std::uint32_t hint = 0) {
-    tell(events::ExclusionStep::kRequested, kind, caller, hint);
-    mutex_.lock(era);
-    tell(events::ExclusionStep::kAcquired, kind, caller);
+    events::attached() ? lock_and_tell(kind, caller, era, hint) : mutex_.lock(era);
   }
 
   HEDDLE_INLINE bool try_lock(events::Exclusion kind, CodeAddress caller) {
-    tell(events::ExclusionStep::kTried, kind, caller);
-    if (!mutex_.try_lock()) return false;
-    tell(events::ExclusionStep::kAcquired, kind, caller);
-    return true;
+    return events::attached() ? try_lock_and_tell(kind, caller) : mutex_.try_lock();
   }
 
   HEDDLE_INLINE void unlock(events::Exclusion kind, CodeAddress caller) {
-    mutex_.unlock();
-    tell(events::ExclusionStep::kReleased, kind, caller);
+    events::attached() ? unlock_and_tell(kind, caller) : mutex_.unlock();
   }
 
   HEDDLE_INLINE void tell(events::ExclusionStep step, events::Exclusion kind, CodeAddress caller,
@@ -43,6 +37,11 @@ class Lock {
   void hold_on_into(Era era) { std::construct_at(&mutex_)->lock(era); }
 
  private:
+  // Apart, so that with no tool an entry point has nothing to keep across a call.
+  void lock_and_tell(events::Exclusion kind, CodeAddress caller, Era era, std::uint32_t hint);
+  bool try_lock_and_tell(events::Exclusion kind, CodeAddress caller);
+  void unlock_and_tell(events::Exclusion kind, CodeAddress caller);
+
   sync::Mutex mutex_;
 };
 
@@ -65,11 +64,57 @@ class NestLock {
   /// The new depth, or zero if the current task does not hold the lock.
   std::uint32_t enter_again(Thread& thread, events::ExclusionStep request, CodeAddress caller);
   std::uint32_t enter_first(Thread& thread);
+  [[noreturn]] HEDDLE_COLD void refuse_unlock() const;
 
   Lock lock_;
   /// Where it is in the holder's list. Other threads read it only to find that their own list disagrees.
   std::atomic<std::uint32_t> position_{0};
 };
+
+HEDDLE_INLINE Thread::HeldLock* NestLock::holding(Thread& thread) const {
+  const std::uint32_t position = position_.load(std::memory_order_relaxed);
+  auto& held = thread.nest_locks_held;
+  return position < held.size() && held[position].lock == this ? &held[position] : nullptr;
+}
+
+HEDDLE_INLINE std::uint32_t NestLock::enter_again(Thread& thread, events::ExclusionStep request, CodeAddress caller) {
+  Thread::HeldLock* held = holding(thread);
+  if (held == nullptr || held->task != thread.task) return 0;
+  tell(request, caller);
+  tell(events::ExclusionStep::kAcquiredAgain, caller);
+  return ++held->depth;
+}
+
+HEDDLE_INLINE std::uint32_t NestLock::enter_first(Thread& thread) {
+  position_.store(static_cast<std::uint32_t>(thread.nest_locks_held.size()), std::memory_order_relaxed);
+  Thread::HeldLock& held = thread.nest_locks_held.emplace_back();
+  held.lock = this;
+  held.task = thread.task;
+  return held.depth = 1;
+}
+
+HEDDLE_INLINE void NestLock::lock(Thread& thread, CodeAddress caller) {
+  if (enter_again(thread, events::ExclusionStep::kRequested, caller) != 0) return;
+  lock_.lock(events::Exclusion::kNestLock, caller);
+  enter_first(thread);
+}
+
+HEDDLE_INLINE std::uint32_t NestLock::try_lock(Thread& thread, CodeAddress caller) {
+  if (const std::uint32_t depth = enter_again(thread, events::ExclusionStep::kTried, caller)) return depth;
+  return lock_.try_lock(events::Exclusion::kNestLock, caller) ? enter_first(thread) : 0;
+}
+
+HEDDLE_INLINE void NestLock::unlock(Thread& thread, CodeAddress caller) {
+  Thread::HeldLock* held = holding(thread);
+  if (held == nullptr) refuse_unlock();
+  if (--held->depth > 0) return tell(events::ExclusionStep::kReleasedOnce, caller);
+  if (held != &thread.nest_locks_held.back()) {
+    *held = thread.nest_locks_held.back();
+    held->lock->position_.store(position_.load(std::memory_order_relaxed), std::memory_order_relaxed);
+  }
+  thread.nest_locks_held.pop_back();
+  lock_.unlock(events::Exclusion::kNestLock, caller);
+}
 
 static_assert(sizeof(Lock) == 4 && sizeof(NestLock) == 8);
 

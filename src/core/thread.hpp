@@ -26,7 +26,7 @@ namespace detail {
 // The library's only thread-local variable.
 [[gnu::tls_model("initial-exec"), gnu::visibility("hidden")]] extern constinit thread_local Thread* current_thread;
 /// Gives a thread that the program started its record and its initial task.
-HEDDLE_COLD Thread& adopt_this_thread();
+HEDDLE_ASIDE Thread& adopt_this_thread();
 }  // namespace detail
 
 /// A thread's idle teams. Regions nest, so each depth of nesting gets the same team every time.
@@ -93,7 +93,7 @@ class Thread : public events::Subject {
   std::uint32_t criticals_held = 0;
   /// The critical sections that it is in, if they are no more than fit.
   std::array<Lock*, 8> criticals{};
-  struct HeldLock {
+  struct alignas(32) HeldLock {
     NestLock* lock;
     const Task* task;
     std::uint32_t depth;

@@ -163,7 +163,7 @@ Thread& adopt(events::ThreadKind kind) {
 
 }  // namespace
 
-Thread& detail::adopt_this_thread() { return adopt(events::ThreadKind::kInitial); }
+HEDDLE_ASIDE Thread& detail::adopt_this_thread() { return adopt(events::ThreadKind::kInitial); }
 
 Thread& adopt_background_thread() { return adopt(events::ThreadKind::kBackground); }
 

@@ -140,6 +140,13 @@ void stop_tool();
 namespace detail {
 [[gnu::visibility("hidden")]] inline constinit std::atomic<Listener*> listener{nullptr};
 [[gnu::visibility("hidden")]] inline constinit std::atomic<bool> has_had_listener{false};
+
+template <typename... Parameters>
+HEDDLE_ASIDE void deliver(Listener& to, void (Listener::*event)(Parameters...),
+                          std::type_identity_t<Parameters>... arguments) {
+  (to.*event)(arguments...);
+}
+
 }  // namespace detail
 
 /// Only `find_tool` may attach a listener, which must outlive all threads. Null detaches it, at any time.
@@ -149,13 +156,18 @@ inline void attach(Listener* listener) {
 }
 
 /// Stays true once the listener has gone. Teammates choose their protocols by it, and must agree throughout a region.
-HEDDLE_INLINE bool attached() { return __builtin_expect(detail::has_had_listener.load(std::memory_order_relaxed), 0); }
+HEDDLE_INLINE bool attached() {
+  if (!detail::has_had_listener.load(std::memory_order_relaxed)) [[likely]]
+    return false;
+  asm volatile("");  // Keeps this branch, and so its hint, until it has been merged with the caller's.
+  return true;
+}
 
 template <typename... Parameters>
 HEDDLE_INLINE void emit(void (Listener::*event)(Parameters...), std::type_identity_t<Parameters>... arguments) {
   // Acquire: pairs with the release in `attach`.
   if (Listener* listener = detail::listener.load(std::memory_order_acquire)) [[unlikely]]
-    (listener->*event)(arguments...);
+    detail::deliver(*listener, event, arguments...);
 }
 
 /// Reports a wait that lasts as long as this object.

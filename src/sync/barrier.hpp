@@ -44,11 +44,20 @@ class Barrier {
     return pass_level(nodes_.get(), threads_, thread, round, wait);
   }
 
-  /// True for the first thread to ask for turn number `turn`. Each thread asks for every turn, in order. The counter
-  /// shares the root's line, which the last thread through the barrier already holds.
-  HEDDLE_INLINE bool claim(std::uint64_t turn) {
-    return root_->claims.load(std::memory_order_relaxed) == turn &&
-           root_->claims.compare_exchange_strong(turn, turn + 1, std::memory_order_relaxed);
+  /// What one thread knows of the turns that `claim` hands out.
+  struct Turns {
+    std::uint64_t next = 0;
+    std::uint64_t known_taken = 0;
+  };
+
+  /// True for the first thread to ask for a turn. Each thread asks for every turn, and one that is behind looks again
+  /// only when it has caught up. The counter shares the root's line, which the last thread through already holds.
+  HEDDLE_INLINE bool claim(Turns& turns) {
+    const std::uint64_t turn = turns.next++;
+    if (turn < turns.known_taken) return false;
+    turns.known_taken = root_->claims.load(std::memory_order_relaxed);
+    return turns.known_taken == turn &&
+           root_->claims.compare_exchange_strong(turns.known_taken, turn + 1, std::memory_order_relaxed);
   }
 
  private:

@@ -6,12 +6,13 @@ Slabs::Block* Slabs::refill(SizeClass size_class) {
   // Acquire: pairs with the release in `deliver`.
   if (Block* returned = returned_[index_of(size_class)].exchange(nullptr, std::memory_order_acquire)) return returned;
 
-  constexpr std::size_t kBlocksInChunk = 16;
-  const std::size_t size = index_of(size_class) * kCacheLine;
-  auto* chunk = static_cast<std::byte*>(operator new(kCacheLine + kBlocksInChunk * size, std::align_val_t{kCacheLine}));
+  const std::size_t index = index_of(size_class);
+  const std::size_t size = index <= kSmallClasses ? index * kCacheLine : (index - kSmallClasses + 1) * kLargeStep;
+  const std::size_t blocks = index <= kSmallClasses ? 16 : 4;
+  auto* chunk = static_cast<std::byte*>(operator new(kCacheLine + blocks * size, std::align_val_t{kCacheLine}));
   chunks_ = new (chunk) Block{chunks_};
   Block* first = nullptr;
-  for (std::size_t block = kBlocksInChunk; block-- > 0;) first = new (chunk + kCacheLine + block * size) Block{first};
+  for (std::size_t block = blocks; block-- > 0;) first = new (chunk + kCacheLine + block * size) Block{first};
   return first;
 }
 

@@ -17,12 +17,14 @@ namespace heddle::sync {
 /// `returned_`. Others only add to `returned_`, and the owner only empties it.
 class Slabs {
  public:
-  /// A block's size in cache lines.
+  /// Sizes go up by a cache line at first, and then by the largest of those.
   enum class SizeClass : std::uint8_t {};
-  static constexpr std::size_t kLargest = 1024;
+  static constexpr std::size_t kLargest = 8192;
 
   static constexpr SizeClass class_of(std::size_t size) {
-    return static_cast<SizeClass>((size + kCacheLine - 1) / kCacheLine);
+    if (size <= kLargeStep) [[likely]]
+      return static_cast<SizeClass>((size + kCacheLine - 1) / kCacheLine);
+    return static_cast<SizeClass>(kSmallClasses + (size - 1) / kLargeStep);
   }
 
   HEDDLE_INLINE void* allocate(SizeClass size_class) {
@@ -47,7 +49,9 @@ class Slabs {
   }
 
  private:
-  static constexpr std::size_t kClasses = kLargest / kCacheLine + 1;
+  static constexpr std::size_t kLargeStep = 1024;
+  static constexpr std::size_t kSmallClasses = kLargeStep / kCacheLine;
+  static constexpr std::size_t kClasses = kSmallClasses + kLargest / kLargeStep;
 
   struct Block {
     Block* next;

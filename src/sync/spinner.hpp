@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "base/compiler.hpp"
@@ -29,12 +30,16 @@ struct SpinHistory {
   std::uint64_t avoid_yield_for = 0;
   /// The next wait that outlasts its first spin goes to sleep, whatever the policy says.
   bool is_drowsy = false;
+  /// How long its last two waits with a sleep in them took, the latest first.
+  std::array<std::uint64_t, 2> long_waits_ns{};
 };
 
 /// Paces the awake part of one wait: it spins, then yields between spins, then says that it is time to sleep.
 class Spinner {
  public:
-  explicit Spinner(SpinHistory& history) : history_(history) { restart(); }
+  static constexpr std::uint64_t kForever = ~std::uint64_t{0};
+
+  explicit Spinner(SpinHistory& history) : history_(history), polls_left_(history.polls) {}
 
   /// Lets a moment pass. False when the caller should sleep instead.
   HEDDLE_INLINE bool pause() {
@@ -45,10 +50,11 @@ class Spinner {
     return true;
   }
 
-  void restart() {
-    polls_left_ = history_.polls;
-    began_ = 0;
-  }
+  /// For how long to sleep. Where the last long waits took the same time, as the serial phases of a program's steps
+  /// do, the thread wakes just before this one is due to end, and so is at work at once.
+  std::uint64_t nap_ns();
+  /// After a sleep.
+  void resume();
 
  private:
   bool yield_or_give_up();
@@ -56,7 +62,12 @@ class Spinner {
 
   SpinHistory& history_;
   std::uint32_t polls_left_;
-  std::uint64_t began_;
+  /// When the wait first outlasted its polls, and when its present awake part did. Zero until then.
+  std::uint64_t began_ = 0;
+  std::uint64_t awake_since_ = 0;
+  /// How much longer than the policy says the present awake part may last.
+  std::uint64_t overtime_ns_ = 0;
+  bool has_slept_ = false;
 };
 
 }  // namespace heddle::sync

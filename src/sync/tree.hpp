@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 /// The tree along which a team forks, joins and reduces. Every subtree is a run of consecutive threads, so threads
@@ -23,6 +24,17 @@ template <typename Visit>
       if (child >= size) return;
       visit(child);
     }
+  }
+}
+
+/// The same in descending order, so that a signal goes first where it has furthest to go.
+template <typename Visit>
+[[gnu::always_inline]] constexpr void for_each_child_downwards(std::uint32_t index, std::uint32_t size, Visit&& visit) {
+  std::uint32_t stride = 1;
+  while (index % (stride * kFanOut) == 0 && index + stride < size) stride *= kFanOut;
+  while ((stride /= kFanOut) != 0) {
+    const std::uint32_t children = std::min((size - index - 1) / stride, kFanOut - 1);
+    for (std::uint32_t child = children; child > 0; --child) visit(index + child * stride);
   }
 }
 

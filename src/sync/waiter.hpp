@@ -58,7 +58,7 @@ class WaitList {
 /// the condition true, fences, and then looks for sleepers. So at least one sees what the other wrote.
 class Waiter {
  public:
-  static constexpr std::uint64_t kForever = ~std::uint64_t{0};
+  static constexpr std::uint64_t kForever = Spinner::kForever;
 
   /// Where else, besides by name, a sleeper can be woken. Either list may be null.
   struct Lists {
@@ -74,8 +74,8 @@ class Waiter {
     Spinner spinner(history_);
     do {
       if (!spinner.pause()) [[unlikely]] {
-        sleep_unless(ready, {event, nullptr, WaitList::End::kFront});
-        spinner.restart();
+        sleep_unless(ready, {event, nullptr, WaitList::End::kFront}, spinner.nap_ns());
+        spinner.resume();
       }
     } while (!ready());
   }

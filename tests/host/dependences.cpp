@@ -123,9 +123,32 @@ void no_needless_order() {
   EXPECT_EQ(readers, 4);
 }
 
+// A team of one gives up deferring after a while, but must not wait for an event that it fulfils only later.
+void team_of_one(int tasks_before_event) {
+  int value = 0;
+  int seen_early = -1;
+#pragma omp parallel num_threads(1)
+  {
+    omp_event_handle_t event{};
+    for (int task = 0; task < 1000; ++task) {
+      if (task == tasks_before_event) {
+#pragma omp task detach(event) depend(inout : value)
+        EXPECT_EQ(value, task);
+      }
+#pragma omp task depend(inout : value)
+      EXPECT_EQ(value++, task);
+    }
+    seen_early = value;
+    omp_fulfill_event(event);
+  }
+  EXPECT(seen_early <= tasks_before_event);
+  EXPECT_EQ(value, 1000);
+}
+
 }  // namespace
 
 int main() {
   for (int graph = 0; graph < 60; ++graph) random_graph(graph % 3 == 0 ? kMostVariables : 1 + graph % 7);
   no_needless_order();
+  for (const int tasks_before_event : {0, 10, 500}) team_of_one(tasks_before_event);
 }

@@ -3,6 +3,7 @@
 
 #include <omp.h>
 #include <sched.h>
+#include <sched.h>
 
 #include <atomic>
 #include <climits>
@@ -148,6 +149,25 @@ void doacross() {
   EXPECT_EQ(paths[19][19], 35345263800);
 }
 
+// Three sinks, in a nest whose rows are short or long. 
+void doacross_block(int width) {
+  static int depth[8][4][200];
+  std::memset(depth, 0, sizeof depth);
+#pragma omp parallel for ordered(3) schedule(static, 1)
+  for (int x = 1; x < 8; ++x) {
+    for (int y = 1; y < 4; ++y) {
+      for (int z = 1; z <= width; ++z) {
+#pragma omp ordered depend(sink : x - 1, y, z) depend(sink : x - 2, y, z) depend(sink : x, y, z - 1)
+        EXPECT(x < 2 || depth[x - 1][y][z] == x + y + z - 1);
+        EXPECT(x < 3 || depth[x - 2][y][z] == x + y + z - 2);
+        if (z % 16 == x) sched_yield();
+        depth[x][y][z] = x + y + z;
+#pragma omp ordered depend(source)
+      }
+    }
+  }
+}
+
 void scan_and_conditional_lastprivate() {
   int sums[kMost];
   int sum = 0;
@@ -178,5 +198,6 @@ int main() {
   dynamic_loops_balance();
   ordered_regions();
   doacross();
+  for (const int width : {3, 11, 199}) doacross_block(width);
   scan_and_conditional_lastprivate();
 }

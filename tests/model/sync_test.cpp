@@ -248,9 +248,10 @@ void meet(int threads, int rounds) {
   Plain<int> written[2][4];
   Plain<int> winners[2];
   run_threads(threads, [&](int thread) {
+    typename Barrier<kFanIn>::Turns turns;
     for (int round = 0; round < rounds; ++round) {
       written[round][thread] = 1;
-      if (barrier.claim(round)) winners[round] = winners[round] + 1;
+      if (barrier.claim(turns)) winners[round] = winners[round] + 1;
       barrier.pass(thread, round, [&](auto ready, WaitList& sleepers) {
         waiters[thread].wait(ready, &sleepers);
         return true;

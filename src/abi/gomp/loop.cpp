@@ -259,12 +259,12 @@ HEDDLE_EXPORT bool GOMP_loop_end_cancel() {
 
 HEDDLE_EXPORT void GOMP_ordered_start() {
   Member& member = *Thread::current().member;
-  member.loop.begin_ordered(member, HEDDLE_CALLER);
+  member.loop.begin_ordered(member, member.team, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT void GOMP_ordered_end() {
   Member& member = *Thread::current().member;
-  member.loop.end_ordered(member, HEDDLE_CALLER);
+  member.loop.end_ordered(member, member.team, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT void GOMP_doacross_post(const std::int64_t* iteration) {

@@ -55,8 +55,14 @@ HEDDLE_INLINE core::TaskTraits traits_of(unsigned flags, bool may_defer, Copy co
 }
 
 HEDDLE_INLINE void copy_data(void* payload, const void* data, std::size_t size, Copy copy) {
+  constexpr std::size_t kHalf = 16;
   if (copy != nullptr) {
     copy(payload, data);
+  } else if (size >= kHalf && size <= 2 * kHalf) {
+    // The usual sizes, in two overlapping moves and with no call.
+    std::memcpy(payload, data, kHalf);
+    std::memcpy(static_cast<std::byte*>(payload) + size - kHalf, static_cast<const std::byte*>(data) + size - kHalf,
+                kHalf);
   } else if (size != 0) {
     std::memcpy(payload, data, size);
   }
@@ -134,9 +140,9 @@ HEDDLE_EXPORT void GOMP_task(Body body, void* data, Copy copy, long size, long a
   Thread& thread = Thread::current();
   const core::TaskTraits traits = traits_of(flags, may_defer, copy);
   // A tool may ask for the task's memory, which must then be its payload.
-  const bool is_plain =
-      (flags & (kHasDependences | kHasPriority | kDetached)) == 0 && copy == nullptr && !events::attached();
-  if (is_plain && (!may_defer || core::prefers_at_once(thread))) {
+  const bool is_plain = (flags & (kHasDependences | kDetached)) == 0 && copy == nullptr && !events::attached();
+  priority = __builtin_expect((flags & kHasPriority) != 0, 0) ? core::allowed_priority(priority) : 0;
+  if (is_plain && (!may_defer || core::prefers_at_once(thread, priority))) {
     // The data is a temporary of the creator's, so the task can have it as it is.
     Task task;
     task.traits = traits;
@@ -152,8 +158,8 @@ HEDDLE_EXPORT void GOMP_task(Body body, void* data, Copy copy, long size, long a
     if (data != nullptr) *static_cast<void**>(data) = *event;
   }
   copy_data(task.payload(), data, size, copy);
+  task.priority = priority;
   if (is_plain) return core::defer(thread, task, {}, HEDDLE_CALLER);
-  if ((flags & kHasPriority) != 0) core::set_priority(task, priority);
   core::submit(thread, task, gomp::dependences_of((flags & kHasDependences) != 0 ? dependences : nullptr),
                HEDDLE_CALLER);
 }

@@ -232,12 +232,12 @@ HEDDLE_EXPORT void __kmpc_dispatch_fini_4(const Location*, ThreadId) {
 
 HEDDLE_EXPORT void __kmpc_ordered(const Location*, ThreadId) {
   core::Member& member = *Thread::current().member;
-  member.loop.begin_ordered(member, HEDDLE_CALLER);
+  member.loop.begin_ordered(member, member.team, HEDDLE_CALLER);
 }
 
 HEDDLE_EXPORT void __kmpc_end_ordered(const Location*, ThreadId) {
   core::Member& member = *Thread::current().member;
-  member.loop.end_ordered(member, HEDDLE_CALLER);
+  member.loop.end_ordered(member, member.team, HEDDLE_CALLER);
 }
 
 /// `kmp_dim`.

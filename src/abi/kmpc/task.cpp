@@ -75,7 +75,7 @@ HEDDLE_INLINE TaskHeader* allocate(std::int32_t flags, std::size_t size, std::si
 
 void submit(Thread& thread, TaskHeader& header, core::Dependences dependences, CodeAddress caller) {
   Task& task = header.task();
-  if (task.priority != 0) core::set_priority(task, header.priority);
+  if (task.priority != 0) task.priority = core::allowed_priority(header.priority);
   thread.announced.detached_task = nullptr;
   core::submit(thread, task, dependences, caller);
 }

@@ -20,11 +20,30 @@ constexpr unsigned kMonotonic = 0x80000000;
 
 int as_int(std::uint32_t value) { return static_cast<int>(value); }
 
+template <typename Question>
+HEDDLE_COLD int ask_new_thread(Question question) {
+  return question(Thread::current());
+}
+
+// For the routines that programs call in their inner loops: this way they need no stack frame.
+template <typename Question>
+HEDDLE_INLINE int ask(Question question) {
+  if (const Thread* thread = Thread::current_if_known()) [[likely]]
+    return question(*thread);
+  return ask_new_thread(question);
+}
+
 }  // namespace
 
-HEDDLE_EXPORT int omp_get_thread_num() { return as_int(Thread::current().member->index); }
-HEDDLE_EXPORT int omp_get_num_threads() { return as_int(Thread::current().member->team_size()); }
-HEDDLE_EXPORT int omp_in_parallel() { return Thread::current().region().active_level > 0; }
+HEDDLE_EXPORT int omp_get_thread_num() {
+  return ask([](const Thread& thread) { return as_int(thread.member->index); });
+}
+HEDDLE_EXPORT int omp_get_num_threads() {
+  return ask([](const Thread& thread) { return as_int(thread.member->team_size()); });
+}
+HEDDLE_EXPORT int omp_in_parallel() {
+  return ask([](const Thread& thread) { return thread.region().active_level > 0; });
+}
 HEDDLE_EXPORT int omp_get_level() { return as_int(Thread::current().region().level); }
 HEDDLE_EXPORT int omp_get_active_level() { return as_int(Thread::current().region().active_level); }
 HEDDLE_EXPORT int omp_get_num_procs() { return as_int(config::settings().processors); }

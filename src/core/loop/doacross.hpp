@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <optional>
@@ -7,6 +8,7 @@
 
 #include "core/loop/iterations.hpp"
 #include "core/loop/workshare.hpp"
+#include "events/events.hpp"
 
 namespace heddle::core {
 
@@ -22,14 +24,32 @@ class Doacross {
   std::size_t depth() const { return nest_.size(); }
 
   /// `values` has the value of each loop's variable.
-  void post(Member& member, const std::int64_t* values);
+  HEDDLE_INLINE void post(Member& member, const std::int64_t* values) {
+    events::emit(&events::Listener::doacross, true, {values, depth()});
+    if (posted_ != nullptr) set_bit(member, values);
+  }
+
   /// Returns at once for an iteration that is not in the nest.
-  void wait(Member& member, const std::int64_t* values);
+  HEDDLE_INLINE void wait(Member& member, const std::int64_t* values) {
+    if (posted_ != nullptr || events::attached()) await_bit(member, values);
+  }
 
  private:
+  /// Bits that are known to be set. A look at a word that a teammate is still filling slows the teammate.
+  struct KnownWord {
+    std::uint64_t index = 0;
+    std::uint64_t bits = 0;
+  };
+
   std::optional<std::uint64_t> number_of(const std::int64_t* values) const;
+  void set_bit(Member& member, const std::int64_t* values);
+  void await_bit(Member& member, const std::int64_t* values);
 
   std::vector<Iterations> nest_;
+  /// The bits for one iteration of the outermost loop.
+  std::uint64_t row_bits_ = 0;
+  KnownWord last_posted_;
+  std::array<KnownWord, 2> last_awaited_;
   SharedBlock block_;
   /// Null in a team of one, whose iterations run in order anyway.
   std::atomic<std::uint64_t>* posted_ = nullptr;

@@ -13,7 +13,7 @@ namespace {
 
 using config::ScheduleKind;
 using events::Edge;
-using events::ExclusionStep;
+
 using events::Listener;
 using Run = sync::StealableRange::Run;
 
@@ -54,7 +54,8 @@ void Loop::start(Member& member, const Iterations& iterations, Schedule schedule
   own_range_ = nullptr;
   running_ = true;
   ordered_ = schedule.ordered && team_size > 1;
-  ordered_chunk_ = {};
+  ordered_regions_left_ = next_number_ = next_begin_ = 0;
+  needs_turn_ = false;
   iteration_was_ordered_ = false;
   work_ = work;
 
@@ -71,11 +72,12 @@ void Loop::start(Member& member, const Iterations& iterations, Schedule schedule
   }
   if (schedule.kind == ScheduleKind::kStatic) {
     method_ = schedule.chunk == 0 ? Method::kBlock : Method::kCyclic;
-    next_cyclic_ = member.index;
+    next_number_ = member.index;
   } else if (schedule.kind == ScheduleKind::kGuided) {
     method_ = Method::kGuided;
   } else if (schedule.monotonic || ordered_ || chunk_count_ < kFewestChunksToSteal * team_size || events::attached()) {
     method_ = Method::kCounter;
+    pacing_.begin_loop();
   } else {
     start_stealing(member);
   }
@@ -99,10 +101,7 @@ Run Loop::initial_run(std::uint32_t index) const {
 }
 
 Chunk Loop::next_otherwise(Member& member, CodeAddress caller) {
-  if (!ordered_chunk_.empty()) {
-    await_turn(member);
-    pass_turn(member);
-  }
+  if (ordered_regions_left_ != 0) pass_turn(member);
   const Chunk chunk = take_chunk(member);
   if (chunk.empty()) {
     end(caller);
@@ -111,6 +110,7 @@ Chunk Loop::next_otherwise(Member& member, CodeAddress caller) {
   if (ordered_) {
     ordered_chunk_ = chunk;
     ordered_regions_left_ = chunk.size();
+    needs_turn_ = true;
   }
   events::emit(&Listener::chunk, chunk.begin, chunk.size());
   return chunk;
@@ -127,25 +127,39 @@ Chunk Loop::take_chunk(Member& member) {
     case Method::kOwnRange: return await_even_finish(member);
     case Method::kStealing: return steal(member);
     case Method::kCyclic:
-      number = next_cyclic_;
-      next_cyclic_ += member.team_size();
+      number = next_number_;
+      next_number_ += member.team_size();
       break;
-    case Method::kCounter: number = shared_->next.fetch_add(1, std::memory_order_relaxed); break;
+    case Method::kCounter: number = take_from_counter(member); break;
   }
   return number < chunk_count_ ? nth_chunk(number, chunk_size_, iterations_.count) : Chunk{};
 }
 
-Chunk Loop::take_guided(const Member& member) {
-  std::uint64_t begin = shared_->next.load(std::memory_order_relaxed);
-  while (begin < iterations_.count) {
-    const std::uint64_t left = iterations_.count - begin;
-    const std::uint64_t share = divide_rounding_up(left, std::uint64_t{member.team_size()} * 2);
-    // Whole chunks, so that a size that suits vectors holds throughout.
-    const std::uint64_t end =
-        begin + std::min(chunk_size_ == 1 ? share : divide_rounding_up(share, chunk_size_) * chunk_size_, left);
-    if (shared_->next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) return {begin, end};
+// The primary never rests, so someone is always at work. In an ordered loop, a chunk's time is mostly waiting.
+HEDDLE_INLINE std::uint64_t Loop::take_from_counter(const Member& member) {
+  pacing_.end_chunk();
+  const std::uint64_t number = shared_->next.fetch_add(1, std::memory_order_relaxed);
+  if (number != next_number_ && number < chunk_count_ && member.index != 0 && !ordered_) {
+    pacing_.begin_contested_chunk(chunk_count_ - number);
   }
-  return {};
+  next_number_ = number + 1;
+  return number;
+}
+
+// Every member can work out the sizes, so the counter need only number the chunks, and no attempt at it fails.
+Chunk Loop::take_guided(const Member& member) {
+  const std::uint64_t number = shared_->next.fetch_add(1, std::memory_order_relaxed);
+  Chunk chunk;
+  for (; next_number_ <= number; ++next_number_) {
+    const std::uint64_t left = iterations_.count - next_begin_;
+    if (left == 0) return {};
+    const std::uint64_t share = divide_rounding_up(left, std::uint64_t{member.team_size()} * 2);
+    chunk.begin = next_begin_;
+    // Whole chunks, so that a size that suits vectors holds throughout.
+    chunk.end = next_begin_ +=
+        std::min(chunk_size_ == 1 ? share : divide_rounding_up(share, chunk_size_) * chunk_size_, left);
+  }
+  return chunk;
 }
 
 // Looking at a range slows its owner. So in a small team a member that runs out first gives the others a moment to
@@ -204,36 +218,15 @@ void Loop::finish(CodeAddress caller) {
 void Loop::await_turn(Member& member) {
   // Acquire: pairs with the store in `pass_turn`.
   await_teammates(member, [this] { return shared_->turn.load(std::memory_order_acquire) == ordered_chunk_.begin; });
+  needs_turn_ = false;
 }
 
 void Loop::pass_turn(Member& member) {
+  if (needs_turn_) await_turn(member);
   // Releases the ordered regions to `await_turn`. Sequentially consistent for the wake-up.
   shared_->turn.store(ordered_chunk_.end, std::memory_order_seq_cst);
-  ordered_chunk_ = {};
+  ordered_regions_left_ = 0;
   member.team->progress.wake_all();
-}
-
-void Loop::begin_ordered(Member& member, CodeAddress caller) {
-  events::emit(&Listener::exclusion, ExclusionStep::kRequested, events::Exclusion::kOrdered, member.team, 0, caller);
-  if (!ordered_chunk_.empty()) await_turn(member);
-  events::emit(&Listener::exclusion, ExclusionStep::kAcquired, events::Exclusion::kOrdered, member.team, 0, caller);
-}
-
-// An iteration has one ordered region at most, so the next member need not wait for the rest of the last one.
-void Loop::count_ordered_region(Member& member) {
-  if (ordered_chunk_.empty() || --ordered_regions_left_ != 0) return;
-  await_turn(member);
-  pass_turn(member);
-}
-
-void Loop::end_ordered_iteration(Member& member) {
-  if (!std::exchange(iteration_was_ordered_, false)) count_ordered_region(member);
-}
-
-void Loop::end_ordered(Member& member, CodeAddress caller) {
-  iteration_was_ordered_ = true;
-  count_ordered_region(member);
-  events::emit(&Listener::exclusion, ExclusionStep::kReleased, events::Exclusion::kOrdered, member.team, 0, caller);
 }
 
 }  // namespace heddle::core

@@ -1,16 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "base/compiler.hpp"
 #include "config/controls.hpp"
 #include "core/loop/iterations.hpp"
+#include "core/loop/pacing.hpp"
 #include "core/loop/workshare.hpp"
 #include "events/events.hpp"
 #include "sync/range.hpp"
 
 namespace heddle::core {
 
+class Team;
 struct Member;
 
 struct Schedule {
@@ -56,10 +59,23 @@ class Loop {
 
   const Iterations& iterations() const { return iterations_; }
 
-  void begin_ordered(Member& member, CodeAddress caller);
-  void end_ordered(Member& member, CodeAddress caller);
+  /// `team` stands for the region's lock in what tools hear.
+  HEDDLE_INLINE void begin_ordered(Member& member, const Team* team, CodeAddress caller) {
+    tell_of_ordered(events::ExclusionStep::kRequested, team, caller);
+    if (needs_turn_) await_turn(member);
+    tell_of_ordered(events::ExclusionStep::kAcquired, team, caller);
+  }
+
+  HEDDLE_INLINE void end_ordered(Member& member, const Team* team, CodeAddress caller) {
+    iteration_was_ordered_ = true;
+    count_ordered_region(member);
+    tell_of_ordered(events::ExclusionStep::kReleased, team, caller);
+  }
+
   /// For a compiler that tells of each iteration's end: one with no ordered region then counts as if it had one.
-  void end_ordered_iteration(Member& member);
+  HEDDLE_INLINE void end_ordered_iteration(Member& member) {
+    if (!std::exchange(iteration_was_ordered_, false)) count_ordered_region(member);
+  }
 
  private:
   enum class Method : std::uint8_t {
@@ -77,6 +93,7 @@ class Loop {
   sync::StealableRange::Run initial_run(std::uint32_t index) const;
   Chunk next_otherwise(Member& member, CodeAddress caller);
   Chunk take_chunk(Member& member);
+  std::uint64_t take_from_counter(const Member& member);
   Chunk take_guided(const Member& member);
   Chunk await_even_finish(const Member& member);
   Chunk steal(const Member& member);
@@ -84,7 +101,16 @@ class Loop {
   void take_no_more();
   void await_turn(Member& member);
   void pass_turn(Member& member);
-  void count_ordered_region(Member& member);
+
+  // An iteration has one ordered region at most, so the next member need not wait for the rest of the last one.
+  HEDDLE_INLINE void count_ordered_region(Member& member) {
+    if (ordered_regions_left_ != 0 && --ordered_regions_left_ == 0) pass_turn(member);
+  }
+
+  HEDDLE_INLINE static void tell_of_ordered(events::ExclusionStep step, const Team* team, CodeAddress caller) {
+    events::emit(&events::Listener::exclusion, step, events::Exclusion::kOrdered, team, 0, caller);
+  }
+
   void finish(CodeAddress caller);
 
   /// Null unless the method is `kOwnRange` or `kStealing`.
@@ -94,7 +120,11 @@ class Loop {
   Iterations iterations_;
 
   std::uint64_t chunk_count_ = 0;
-  std::uint64_t next_cyclic_ = 0;
+  /// The number of its next chunk; or, from a shared counter, the one after its last.
+  std::uint64_t next_number_ = 0;
+  /// In a guided loop: where the chunk with that number begins.
+  std::uint64_t next_begin_ = 0;
+  CounterPacing pacing_;
   EvenSplit ranges_;
   Workshare* shared_ = nullptr;
   std::uint32_t slot_ = 0;
@@ -102,9 +132,10 @@ class Loop {
   bool running_ = false;
   bool ordered_ = false;
 
-  /// In an ordered loop: the chunk that this member must still pass the turn on from.
+  /// In an ordered loop: the member's chunk, from which it must pass the turn on while it has regions left.
   Chunk ordered_chunk_;
   std::uint64_t ordered_regions_left_ = 0;
+  bool needs_turn_ = false;
   bool iteration_was_ordered_ = false;
 
   events::Work work_ = events::Work::kStaticLoop;

@@ -46,6 +46,15 @@ constexpr std::size_t kLargestRequest = SIZE_MAX / 4;
 
 }  // namespace
 
+void* Allocator::allocate(std::size_t size, std::size_t alignment) {
+  if (is_plain_ && alignment <= alignof(Block) && size - 1 < kLargestRequest) [[likely]] {
+    if (void* start = std::malloc(sizeof(Block) + size)) {
+      return new (start) Block{start, size, this, std::countr_zero(alignof(Block)), Block::Backing::kHeap, false} + 1;
+    }
+  }
+  return allocate(size, alignment, false, 0);
+}
+
 void* Allocator::allocate(std::size_t size, std::size_t alignment, bool zeroed, std::size_t credit) {
   if (size == 0) return nullptr;
   alignment = std::max({alignment, traits_.alignment, alignof(Block)});
@@ -126,13 +135,13 @@ void* Allocator::reallocate(void* memory, std::size_t size, Allocator* target) {
 void Allocator::release(void* memory) {
   if (memory == nullptr) return;
   const std::optional<Block> elsewhere = Block::inaccessible.take(memory);
-  const Block block = elsewhere ? *elsewhere : Block::before(memory);
+  const Block& block = elsewhere ? *elsewhere : Block::before(memory);
+  if (block.pooled) block.owner->pool_used_.fetch_sub(block.charge(), std::memory_order_relaxed);
   switch (block.backing) {
     case Block::Backing::kHeap: std::free(block.start); break;
     case Block::Backing::kPages: unmap_pages(block.start, block.gross_size()); break;
     case Block::Backing::kDevice: block.owner->source_.memory->release(block.start, block.owner->source_.device); break;
   }
-  if (block.pooled) block.owner->pool_used_.fetch_sub(block.charge(), std::memory_order_relaxed);
 }
 
 }  // namespace heddle::core

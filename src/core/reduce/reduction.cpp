@@ -7,6 +7,8 @@ namespace heddle::core {
 namespace {
 
 // Up to this size, taking turns at the originals is quicker than the two signals for each member that a tree needs.
+// The turns are taken with a lock: the compiler's atomic form, which it gives no hint of the size of, takes ten times
+// as long over an array.
 constexpr std::uint32_t kLargestFlatTeam = sync::tree::kFanOut;
 
 // Invariant: a member's values stay on its stack from its offer until its parent withdraws the offer.
@@ -46,9 +48,7 @@ ReductionDuty begin_reduction(Thread& thread, const PartialResults& results, Cod
   } else if (member.team_size() > kLargestFlatTeam && !thread.can_cancel) {
     combine_along_tree(thread, results, caller);
     if (member.index != 0) return ReductionDuty::kNothing;
-  } else if (results.can_update_atomically && !events::attached()) {
-    // A tool could not be told where this ends.
-    return ReductionDuty::kUpdateAtomically;
+
   } else {
     mutex = &team.reduction_mutex;
   }

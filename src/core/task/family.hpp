@@ -56,6 +56,10 @@ class Family {
   DependenceGraph* graph() const { return graph_; }
   DependenceGraph& open_graph();
 
+  /// In a team of one: how the children with dependences are run. See task/spawn.cpp.
+  enum class Order : std::uint8_t { kDeferredSoFar, kAsMade, kAlwaysDeferred };
+  Order& order() { return order_; }
+
   /// How many incomplete children the parent may have before it must help or wait. See task/throttle.hpp.
   struct Quota {
     std::int64_t look_at = 0;  ///< The count is worth a look once `local_` gets here.
@@ -80,6 +84,7 @@ class Family {
   alignas(kCacheLine) std::int64_t local_ = 0;
   Quota quota_;
   bool open_ = true;
+  Order order_ = Order::kDeferredSoFar;
 
   alignas(kCacheLine) std::atomic<std::int64_t> shared_{kOpen};
 };

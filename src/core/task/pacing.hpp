@@ -34,32 +34,43 @@ class DeferralPacing {
   static constexpr std::int64_t kFew = 3;
 
   TaskDeque::Position seen_top_ = 0;
-  std::int64_t allowance_ = 0;
+  std::int64_t allowance_ = kPlenty;
 };
 
 /// Holds a thief back while its loot is so small that moving it costs the victim more than running it would.
 class TheftPacing {
  public:
-  void stole(std::uint32_t tasks, std::uint64_t now_ns) { worthwhile_from_ = now_ns + kStealNs + tasks * kTaskNs; }
+  /// `bytes` is the size of one task's data.
+  void stole(std::uint32_t tasks, std::uint32_t bytes, std::uint64_t now_ns) {
+    const std::uint64_t cost_ns = kStealNs + tasks * (kTaskNs + bytes / kBytesInNanosecond);
+    worthwhile_from_ = now_ns + cost_ns;
+    longest_rest_ =
+        static_cast<std::uint32_t>(std::clamp(cost_ns / kNanosecondsForPoll, kUsualLongestRest, kLongestRest));
+  }
 
   bool has_loot_to_judge() const { return worthwhile_from_ != 0; }
 
   /// When the loot is used up: how many polls to leave out before the next attempt.
   std::uint32_t judge_loot(std::uint64_t now_ns) {
-    rest_ = now_ns < worthwhile_from_ ? std::min(rest_ * 2 + kShortestRest, kLongestRest) : 0;
+    rest_ = now_ns < worthwhile_from_ ? std::min(rest_ * 2 + kShortestRest, longest_rest_) : 0;
     worthwhile_from_ = 0;
     return rest_;
   }
 
  private:
   // About what the cache misses of a steal, and of each task in it, cost.
-  static constexpr std::uint64_t kStealNs = 250;
+  static constexpr std::uint64_t kStealNs = 1000;
   static constexpr std::uint64_t kTaskNs = 100;
+  static constexpr std::uint64_t kBytesInNanosecond = 4;
   static constexpr std::uint32_t kShortestRest = 16;
-  static constexpr std::uint32_t kLongestRest = 512;
+  // A poll takes about 25 ns, so this rests for a few times what the loot cost.
+  static constexpr std::uint64_t kNanosecondsForPoll = 6;
+  static constexpr std::uint64_t kUsualLongestRest = 512;
+  static constexpr std::uint64_t kLongestRest = 8192;
 
   std::uint64_t worthwhile_from_ = 0;
   std::uint32_t rest_ = 0;
+  std::uint32_t longest_rest_ = 0;
 };
 
 }  // namespace heddle::core

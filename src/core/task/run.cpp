@@ -1,6 +1,7 @@
 #include "core/task/run.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "base/math.hpp"
@@ -52,15 +53,18 @@ void complete_elsewhere(Thread& thread, Task& task, DependenceGraph::OnReady on_
 
 }  // namespace
 
+// `posix_memalign` takes many times as long as `malloc`, and leaves slivers that slow later calls.
 Task& allocate_task_on_heap(std::size_t size, std::size_t alignment) {
+  constexpr std::size_t kLargestAlignment = 64 << 20;
   alignment = std::max(alignment, kCacheLine);
-  const std::size_t offset = align_up(sizeof(Task), alignment) - sizeof(Task);
-  void* block = nullptr;
-  if (size > UINT32_MAX || posix_memalign(&block, alignment, offset + sizeof(Task) + size) != 0) {
-    os::fatal("cannot make a task with %s bytes of private data", with_commas(size).c_str());
-  }
+  void* block =
+      size <= UINT32_MAX && alignment <= kLargestAlignment ? std::malloc(sizeof(Task) + alignment + size) : nullptr;
+  if (block == nullptr) os::fatal("cannot make a task with %s bytes of private data", with_commas(size).c_str());
+  const auto start = reinterpret_cast<std::uintptr_t>(block);
+  const std::size_t offset = align_up(start + sizeof(Task), alignment) - sizeof(Task) - start;
   Task& task = *new (static_cast<std::byte*>(block) + offset) Task;
   task.heap_offset = static_cast<std::uint32_t>(offset);
+  task.heap_alignment_bits = std::countr_zero(alignment);
   return task;
 }
 

@@ -39,7 +39,7 @@ HEDDLE_INLINE Task& allocate_task(Thread& thread, TaskEntry entry, TaskTraits tr
 
 /// At least the alignment that the task was allocated with.
 inline std::size_t payload_alignment(const Task& task) {
-  return task.home != nullptr ? kCacheLine : task.heap_offset + sizeof(Task);
+  return task.home != nullptr ? kCacheLine : std::size_t{1} << task.heap_alignment_bits;
 }
 
 void free_task_on_heap(Task& task);

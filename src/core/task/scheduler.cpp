@@ -92,7 +92,7 @@ class Scheduler {
       return !std::exchange(is_first, false) || may_run(task);
     });
     if (count == 0) return nullptr;
-    member_.theft_pacing.stole(count, sync::now_ns());
+    member_.theft_pacing.stole(count, loot[0]->payload_size, sync::now_ns());
     for (std::uint32_t index = 0; index < count; ++index) prefetch(*loot[index]);
     // The oldest runs first, and the next oldest ends up at the bottom.
     for (std::uint32_t index = count - 1; index > 0; --index) member_.deque.push(loot[index]);
@@ -115,7 +115,11 @@ class Scheduler {
     Task* task = steal_from(member_.seats[victim < size ? victim : victim - size].member->deque);
     if (task != nullptr) return task;
     if (++distance == size - 1) distance = 0;
-    return size > sync::tree::kFanOut ? steal_from_first_producer() : nullptr;
+    // Threads that spin cover all victims between them, and would only crowd round one. One that has been asleep, or
+    // that shares its processor, has few attempts.
+    const bool has_few_attempts =
+        std::exchange(was_asleep_, false) || thread_.waiter.history().polls < sync::SpinHistory::kMostPolls;
+    return size > sync::tree::kFanOut && has_few_attempts ? steal_from_first_producer() : nullptr;
   }
 
   Task* steal_from_first_producer() {
@@ -156,13 +160,14 @@ class Scheduler {
         rest = member_.victim_distance == 0 ? kPollsBetweenSteals : 0;
       }
       if (spinner.pause()) continue;
-      if (Task* task = sleep(done); task != nullptr || gave_up_) return task;
-      spinner.restart();
+      Task* task = sleep(done, spinner.nap_ns());
+      spinner.resume();
+      if (task != nullptr || gave_up_) return task;
     }
     return nullptr;
   }
 
-  Task* sleep(FunctionRef<bool()> done) {
+  Task* sleep(FunctionRef<bool()> done, std::uint64_t nap_ns) {
     Task* task = nullptr;
     const auto has_reason_to_stay = [&] {
       if (done()) return true;
@@ -172,7 +177,8 @@ class Scheduler {
     };
     const std::uint64_t began = sync::now_ns();
     const auto end = kAnyTask ? sync::WaitList::End::kFront : sync::WaitList::End::kBack;
-    thread_.waiter.sleep_unless(has_reason_to_stay, {event_, &team().hungry, end}, patience_ns_);
+    thread_.waiter.sleep_unless(has_reason_to_stay, {event_, &team().hungry, end}, std::min(patience_ns_, nap_ns));
+    was_asleep_ = true;
     gave_up_ = task == nullptr && sync::now_ns() - began >= patience_ns_;
     return task;
   }
@@ -183,6 +189,7 @@ class Scheduler {
   sync::WaitList* event_;
   std::uint64_t patience_ns_;
   bool contested_ = false;
+  bool was_asleep_ = false;
   bool gave_up_ = false;
 };
 

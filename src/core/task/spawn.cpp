@@ -27,14 +27,28 @@ HEDDLE_INLINE bool count(Thread& thread, Task& task, Dependences dependences, Co
   if (children == nullptr) children = &Family::open(thread);
   Family& family = *children;
   family.add_child();
+  if (task.traits.detached || task.traits.background) [[unlikely]]
+    family.order() = Family::Order::kAlwaysDeferred;
   enrol(thread, task, family);
   events::emit(&events::Listener::task_created, task, dependences, caller);
   return dependences.empty() || family.open_graph().add(task, dependences);
 }
 
-bool has_incomplete_dependent_children(const Task& task) {
-  const Family* family = task.children;
-  return family != nullptr && family->graph() != nullptr && family->incomplete() != 0;
+// In a team of one, the order in which tasks are made satisfies all their dependences. So once plenty have been
+// deferred, those are finished, and later ones need no graph. That is not done if a child may wait for an event.
+bool dependent_task_prefers_at_once(Thread& thread, const Task& task) {
+  Family* family = thread.task->children;
+  const bool has_graph = family != nullptr && family->graph() != nullptr;
+  if (has_graph && thread.member->team_size() == 1 && thread.task->depth < kDeepestAtOnce &&
+      family->order() != Family::Order::kAlwaysDeferred) {
+    constexpr std::int64_t kPlenty = 64;
+    if (family->incomplete() >= kPlenty) {
+      run_descendants_until_children_complete(thread);
+      family->order() = Family::Order::kAsMade;
+    }
+    if (family->order() == Family::Order::kAsMade && family->incomplete() == 0) return true;
+  }
+  return (!has_graph || family->incomplete() == 0) && prefers_at_once(thread, task.priority);
 }
 
 // Each member has its own copy of a task reduction's variables, and a background thread is no member.
@@ -50,10 +64,6 @@ void catch_up(Thread& thread) {
   const Member& member = *thread.member;
   while ((member.deque.may_have_items() || member.team->shared_queue.size() != 0) && run_one_descendant(thread)) {
   }
-}
-
-void set_priority(Task& task, std::int32_t priority) {
-  task.priority = std::clamp(priority, 0, config::settings().max_task_priority);
 }
 
 void defer(Thread& thread, Task& task, Dependences dependences, CodeAddress caller) {
@@ -78,8 +88,9 @@ void submit(Thread& thread, Task& task, Dependences dependences, CodeAddress cal
   if (task.traits.undeferred || creator.traits.final) {
     await_dependences(thread, dependences, caller);
     if (task.traits.detached) count_detached(thread, task, dependences, caller);
-  } else if (!is_ordinary(task) || (!dependences.empty() && has_incomplete_dependent_children(creator)) ||
-             !prefers_at_once(thread)) {
+  } else if (task.traits.detached || task.traits.background ||
+             !(dependences.empty() ? prefers_at_once(thread, task.priority)
+                                   : dependent_task_prefers_at_once(thread, task))) {
     return defer(thread, task, dependences, caller);
   }
   begin_undeferred(thread, task, caller, dependences);

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
+
 #include <cstdint>
 
 #include "base/compiler.hpp"
+#include "config/settings.hpp"
 #include "core/depend/dependence.hpp"
 #include "core/task/run.hpp"
 #include "core/task/task.hpp"
@@ -23,6 +26,13 @@ HEDDLE_INLINE bool prefers_at_once(Thread& thread) {
     return true;
   return creator.depth < kDeepestAtOnce &&
          (member.deferral_pacing.has_enough(member.deque) || member.runs_tasks_eagerly);
+}
+
+/// The same for a task with a priority, which waits in the team's shared queue.
+HEDDLE_INLINE bool prefers_at_once(Thread& thread, std::int32_t priority) {
+  if (priority == 0 || thread.task->traits.final) [[likely]]
+    return prefers_at_once(thread);
+  return thread.task->depth < kDeepestAtOnce && thread.member->team->shared_queue.size() >= DeferralPacing::kPlenty;
 }
 
 /// False if something about the task itself, besides dependences, bears on when or where it runs.
@@ -58,8 +68,10 @@ HEDDLE_INLINE void run_at_once(Thread& thread, Task& task, TaskEntry entry, void
   end_at_once(thread, task);
 }
 
-/// Limits the priority to what OMP_MAX_TASK_PRIORITY allows.
-void set_priority(Task& task, std::int32_t priority);
+/// What OMP_MAX_TASK_PRIORITY allows of it.
+inline std::int32_t allowed_priority(std::int32_t priority) {
+  return std::clamp(priority, 0, config::settings().max_task_priority);
+}
 
 /// Makes the task wait for an event too, and returns the event.
 inline Task* detach(Task& task) {

@@ -69,7 +69,8 @@ struct alignas(kCacheLine) Task : events::Subject {
   DependenceNode* node;
   /// Null if it is from the heap, in a block that begins `heap_offset` bytes before it.
   sync::Slabs* home;
-  std::uint32_t heap_offset;
+  std::uint32_t heap_offset : 27;
+  std::uint32_t heap_alignment_bits : 5;
   std::int32_t priority;
   union {
     config::TaskControls own_controls;
@@ -82,7 +83,7 @@ struct alignas(kCacheLine) Task : events::Subject {
   static Task& of_payload(void* payload) { return static_cast<Task*>(payload)[-1]; }
 
   config::TaskControls& edit_controls() {
-    own_controls = *controls;
+    if (controls != &own_controls) own_controls = *controls;
     controls = &own_controls;
     return own_controls;
   }

@@ -136,7 +136,7 @@ void spawn_taskloop(Thread& thread, const TaskPattern& pattern, const Iterations
     } else {
       for (std::uint64_t number = 0; number < division.tasks() && !is_discarded(thread); ++number) {
         Task& task = allocate_like(thread, pattern);
-        if (pattern.priority > 0) set_priority(task, pattern.priority);
+        if (pattern.priority > 0) task.priority = allowed_priority(pattern.priority);
         division.fill(task, pattern, number);
         submit(thread, task, {}, caller);
       }

@@ -14,7 +14,7 @@ bool pass_barrier(Thread& thread, events::Wait kind, CodeAddress caller);
 /// True for the one member that runs this `single` construct.
 HEDDLE_INLINE bool begin_single(Thread& thread, CodeAddress caller) {
   Member& member = *thread.member;
-  const bool chosen = member.team_size() == 1 || member.team->barrier.claim(member.singles++);
+  const bool chosen = member.team_size() == 1 || member.team->barrier.claim(member.singles);
   const events::Work work = chosen ? events::Work::kSingleExecutor : events::Work::kSingleOther;
   events::emit(&events::Listener::work, events::Edge::kBegin, work, 1, caller);
   if (!chosen) events::emit(&events::Listener::work, events::Edge::kEnd, work, 1, caller);

@@ -18,7 +18,8 @@ HEDDLE_INLINE void take_seat(Member& member) {
     member.generation = generation;
     member.seats = member.team->seats();
     member.phase = std::uint64_t{generation} << kPhaseBitsInGeneration;
-    member.singles = member.barriers = member.victim_distance = 0;
+    member.singles = {};
+    member.barriers = member.victim_distance = 0;
   }
 }
 
@@ -27,7 +28,12 @@ HEDDLE_INLINE void post_to_children(const Member& member, const Job& job) {
   const std::span<const Seat> seats = member.seats;
   const std::uint32_t size = member.team_size();
   if (member.index % sync::tree::kFanOut != 0) return;
-  sync::tree::for_each_child(member.index, size, [&](std::uint32_t child) { seats[child].member->mailbox.post(job); });
+  const auto post = [&](std::uint32_t child) { seats[child].member->mailbox.post(job); };
+  if (size <= sync::tree::kFanOut) {
+    sync::tree::for_each_child(0, size, post);
+  } else {
+    sync::tree::for_each_child_downwards(member.index, size, post);
+  }
   sync::full_fence();  // Pairs with the fence of a worker that goes to sleep.
   sync::tree::for_each_child(member.index, size, [&](std::uint32_t child) { seats[child].waiter->wake(); });
 }

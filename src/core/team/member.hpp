@@ -13,6 +13,7 @@
 #include "core/task/scope.hpp"
 #include "core/task/task.hpp"
 #include "core/team/job.hpp"
+#include "sync/barrier.hpp"
 #include "sync/mailbox.hpp"
 #include "sync/waiter.hpp"
 
@@ -52,7 +53,7 @@ struct Member {
   /// Advances at each fork and barrier, in step on all members. A task runs only in the phase that it was made in,
   /// so a member that has not yet noticed the end of one phase cannot steal from the next.
   std::uint64_t phase = 0;
-  std::uint64_t singles = 0;
+  sync::Barrier<>::Turns singles;
   std::uint32_t barriers = 0;
   config::Placement placement;
   /// Outside any parallel region no barrier is sure to come, so tasks run at once where they can.
