@@ -119,6 +119,15 @@ class TableResult:
             lines.append(["**geometric mean**", *[""] * len(runtimes), *verdict, *means])
         return format_markdown(lines)
 
+    def _times_floor(self, measurement: Measurement) -> float | None:
+        share = measurement.row.floor_share
+        if share is None or HEDDLE.name not in measurement.medians or not self.floors or self.floors[0].failures:
+            return None
+        floors = next(iter(self.floors[0].samples.values()))
+        return median(
+            own / (floor * share) for own, floor in zip(measurement.samples[HEDDLE.name], floors, strict=True)
+        )
+
     def as_markdown(self) -> str:
         parts = [
             f"### {self.table.title}, built by {compiler}\n\n{self._compiler_markdown(sweep)}"
@@ -127,6 +136,12 @@ class TableResult:
         ]
         parts += [
             f"Floor: {each.row.title}, {format_time(time)}." for each in self.floors for time in each.medians.values()
+        ]
+        parts += [
+            f"Built by {compiler}, {each.row.title} takes {times:.2f} times its share of the floor."
+            for compiler, sweep in self.by_compiler.items()
+            for each in sweep[0]
+            if (times := self._times_floor(each)) is not None
         ]
         return "\n\n".join(parts)
 

@@ -67,6 +67,7 @@ class Row:
     goal: float | None = None  # The least ratio of the best peer's time to Heddle's.
     in_mean: bool = True
     whole_process: bool = False  # Time one repetition from exec to exit.
+    floor_share: float | None = None  # How much of the table's floor no runtime can do without.
     unit: str = "ns"  # Or "B", for bytes.
     environment: Mapping[str, str] = field(default_factory=dict)
     length: float = 1  # How many times as long as other samples this row's must be.

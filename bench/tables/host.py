@@ -7,9 +7,9 @@ TABLE = Table(
     contests=host_contests("host"),
     sweeps=True,
     rows=[
-        Row("parallel", "empty parallel region", 2),
+        Row("parallel", "empty parallel region", 2, floor_share=1),
         Row("reduction", "small parallel for with a reduction", 2),
-        Row("barrier", "barrier", 2),
+        Row("barrier", "barrier", 2, floor_share=0.5),
         Row("single", "single", 1.5),
         Row("critical", "contended critical", TIE),
         Row("dynamic-long", "long dynamic loop, an iteration", 1.5),

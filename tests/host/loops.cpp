@@ -3,10 +3,10 @@
 
 #include <omp.h>
 #include <sched.h>
-#include <sched.h>
 
 #include <atomic>
 #include <climits>
+#include <cstring>
 #include <initializer_list>
 
 #include "check.h"
@@ -149,7 +149,7 @@ void doacross() {
   EXPECT_EQ(paths[19][19], 35345263800);
 }
 
-// Three sinks, in a nest whose rows are short or long. 
+// Three sinks, in a nest whose rows are short or long.
 void doacross_block(int width) {
   static int depth[8][4][200];
   std::memset(depth, 0, sizeof depth);
