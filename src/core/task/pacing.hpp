@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "base/compiler.hpp"
 #include "core/task/task.hpp"
@@ -53,8 +54,21 @@ class TheftPacing {
   /// When the loot is used up: how many polls to leave out before the next attempt.
   std::uint32_t judge_loot(std::uint64_t now_ns) {
     rest_ = now_ns < worthwhile_from_ ? std::min(rest_ * 2 + kShortestRest, longest_rest_) : 0;
+    if (rest_ == 0) {
+      nap_ns_ = 0;
+      owes_nap_ = false;
+    }
     worthwhile_from_ = 0;
     return rest_;
+  }
+
+  void was_woken_for_tasks() { owes_nap_ = true; }
+
+  /// Waking a thief costs its victim a system call. So one that was woken and found nothing worthwhile first sleeps
+  /// for this long where nobody wakes it for a task. Zero if it need not.
+  std::uint32_t take_nap_ns() {
+    if (!std::exchange(owes_nap_, false)) return 0;
+    return nap_ns_ = std::min(nap_ns_ * 2 + kShortestNapNs, kLongestNapNs);
   }
 
  private:
@@ -67,10 +81,14 @@ class TheftPacing {
   static constexpr std::uint64_t kNanosecondsForPoll = 6;
   static constexpr std::uint64_t kUsualLongestRest = 512;
   static constexpr std::uint64_t kLongestRest = 8192;
+  static constexpr std::uint32_t kShortestNapNs = 20'000;
+  static constexpr std::uint32_t kLongestNapNs = 1'000'000;
 
   std::uint64_t worthwhile_from_ = 0;
   std::uint32_t rest_ = 0;
   std::uint32_t longest_rest_ = 0;
+  std::uint32_t nap_ns_ = 0;
+  bool owes_nap_ = false;
 };
 
 }  // namespace heddle::core

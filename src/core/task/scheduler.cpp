@@ -160,6 +160,10 @@ class Scheduler {
         rest = member_.victim_distance == 0 ? kPollsBetweenSteals : 0;
       }
       if (spinner.pause()) continue;
+      if (const std::uint32_t nap_ns = kAnyTask ? pacing.take_nap_ns() : 0) {
+        thread_.waiter.sleep_unless(done, {.event = event_}, nap_ns);
+        continue;
+      }
       Task* task = sleep(done, spinner.nap_ns());
       spinner.resume();
       if (task != nullptr || gave_up_) return task;
@@ -179,6 +183,8 @@ class Scheduler {
     const auto end = kAnyTask ? sync::WaitList::End::kFront : sync::WaitList::End::kBack;
     thread_.waiter.sleep_unless(has_reason_to_stay, {event_, &team().hungry, end}, std::min(patience_ns_, nap_ns));
     was_asleep_ = true;
+    if (kAnyTask && task == nullptr && team().needs(Team::kHasTasks) && !done())
+      member_.theft_pacing.was_woken_for_tasks();
     gave_up_ = task == nullptr && sync::now_ns() - began >= patience_ns_;
     return task;
   }
