@@ -1,6 +1,7 @@
 #include "core/thread_pool.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <ctime>
@@ -8,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/math.hpp"
 #include "config/settings.hpp"
 #include "core/fork_safety.hpp"
 #include "core/lock.hpp"
@@ -173,7 +175,9 @@ void release_background_thread(Thread& thread) {
 }
 
 Result<pthread_t> start_thread(void* (*function)(void*), void* argument) {
-  return os::start_thread(function, argument, config::settings().stack_size + pool->thread_local_bytes);
+  // A stack that ends in the middle of a page makes each thread touch one more.
+  const std::size_t extra = align_up(pool->thread_local_bytes, static_cast<std::size_t>(getpagesize()));
+  return os::start_thread(function, argument, config::settings().stack_size + extra);
 }
 
 std::uint32_t living_threads() { return living_count.load(std::memory_order_relaxed); }

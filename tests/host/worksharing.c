@@ -137,10 +137,23 @@ static void reductions(void) {
   }
 }
 
+static void nested_teams_reduce_into_one_variable(void) {
+  enum { kRounds = 2000 };
+  static long sum;
+  omp_set_max_active_levels(2);
+#pragma omp parallel num_threads(2)
+  for (int round = 0; round < kRounds; ++round) {
+#pragma omp parallel num_threads(2) reduction(+ : sum)
+    ++sum;
+  }
+  EXPECT_EQ(sum, 4 * kRounds);
+}
+
 int main(void) {
   sections();
   single_and_masked();
   exclusion();
   nest_locks();
   reductions();
+  nested_teams_reduce_into_one_variable();
 }

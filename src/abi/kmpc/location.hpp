@@ -7,6 +7,7 @@ namespace heddle::kmpc {
 /// `ident_t`, the first argument of most of Clang's calls.
 struct Location {
   enum Flag : std::int32_t {
+    kCanReduceAtomically = 0x10,
     kExplicitBarrier = 0x20,
     kImplicitBarrier = 0x40,
     kSections = 0x400,

@@ -29,6 +29,12 @@ HEDDLE_INLINE bool pass_barrier(const Location* location, CodeAddress caller) {
   return core::pass_barrier(Thread::current(), kind, caller);
 }
 
+// Clang numbers the duties as the core does.
+HEDDLE_INLINE ReductionDuty begin_reduction(Thread& thread, const Location* location, void* values, Combine combine,
+                                            CodeAddress caller) {
+  return core::begin_reduction(thread, {values, combine, has_flag(location, Location::kCanReduceAtomically)}, caller);
+}
+
 // `kmp_cancel_kind_t` counts from one.
 core::Cancellable cancellable_of(std::int32_t kind) { return static_cast<core::Cancellable>(kind - 1); }
 
@@ -102,10 +108,9 @@ HEDDLE_EXPORT void __kmpc_end_critical(const Location*, ThreadId, core::Lock* na
   core::leave_critical(Thread::current(), *name, events::Exclusion::kCritical, HEDDLE_CALLER);
 }
 
-// Clang numbers the duties as the core does.
-HEDDLE_EXPORT std::int32_t __kmpc_reduce_nowait(const Location*, ThreadId, std::int32_t, std::size_t, void* values,
-                                                Combine combine, void*) {
-  return static_cast<std::int32_t>(core::begin_reduction(Thread::current(), {values, combine}, HEDDLE_CALLER));
+HEDDLE_EXPORT std::int32_t __kmpc_reduce_nowait(const Location* location, ThreadId, std::int32_t, std::size_t,
+                                                void* values, Combine combine, void*) {
+  return static_cast<std::int32_t>(begin_reduction(Thread::current(), location, values, combine, HEDDLE_CALLER));
 }
 
 HEDDLE_EXPORT void __kmpc_end_reduce_nowait(const Location*, ThreadId, void*) {
@@ -113,10 +118,10 @@ HEDDLE_EXPORT void __kmpc_end_reduce_nowait(const Location*, ThreadId, void*) {
 }
 
 // A thread with a duty passes the barrier in `__kmpc_end_reduce`.
-HEDDLE_EXPORT std::int32_t __kmpc_reduce(const Location*, ThreadId, std::int32_t, std::size_t, void* values,
+HEDDLE_EXPORT std::int32_t __kmpc_reduce(const Location* location, ThreadId, std::int32_t, std::size_t, void* values,
                                          Combine combine, void*) {
   Thread& thread = Thread::current();
-  const ReductionDuty duty = core::begin_reduction(thread, {values, combine}, HEDDLE_CALLER);
+  const ReductionDuty duty = begin_reduction(thread, location, values, combine, HEDDLE_CALLER);
   if (duty == ReductionDuty::kNothing) core::pass_barrier(thread, Wait::kInternalBarrier, HEDDLE_CALLER);
   return static_cast<std::int32_t>(duty);
 }

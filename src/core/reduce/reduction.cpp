@@ -7,8 +7,6 @@ namespace heddle::core {
 namespace {
 
 // Up to this size, taking turns at the originals is quicker than the two signals for each member that a tree needs.
-// The turns are taken with a lock: the compiler's atomic form, which it gives no hint of the size of, takes ten times
-// as long over an array.
 constexpr std::uint32_t kLargestFlatTeam = sync::tree::kFanOut;
 
 // Invariant: a member's values stay on its stack from its offer until its parent withdraws the offer.
@@ -48,9 +46,14 @@ ReductionDuty begin_reduction(Thread& thread, const PartialResults& results, Cod
   } else if (member.team_size() > kLargestFlatTeam && !thread.can_cancel) {
     combine_along_tree(thread, results, caller);
     if (member.index != 0) return ReductionDuty::kNothing;
-
+  } else if (team.region.active_level > 1 && results.can_update_atomically && !events::attached()) {
+    // Over an array, which looks no different here, this takes ten times as long as a lock. But programs do let
+    // nested teams reduce into one variable, which other runtimes survive. A tool could not be told where this ends.
+    return ReductionDuty::kUpdateAtomically;
   } else {
-    mutex = &team.reduction_mutex;
+    Team* outermost = &team;
+    while (outermost->region.active_level > 1 || outermost->size() == 1) outermost = outermost->region.parent->team;
+    mutex = &outermost->reduction_mutex;
   }
   if (mutex != nullptr) mutex->lock();
   member.held_for_reduction = mutex;

@@ -13,13 +13,14 @@ struct PartialResults {
   void* values;
   /// Adds the second thread's values to the first's.
   void (*combine)(void* into, void* from);
+  bool can_update_atomically;
 };
 
 /// What a thread must do with its values.
 enum class ReductionDuty : std::uint8_t {
-  kNothing,  ///< Another thread has taken them over.
-  kUpdate,   ///< Add them to the originals, and call `end_reduction`.
-
+  kNothing,           ///< Another thread has taken them over.
+  kUpdate,            ///< Add them to the originals, and call `end_reduction`.
+  kUpdateAtomically,  ///< Add them with atomic operations.
 };
 
 ReductionDuty begin_reduction(Thread& thread, const PartialResults& results, CodeAddress caller);
