@@ -24,6 +24,7 @@ bool any_holds(std::span<const device::Image> images, std::string_view text) {
 Options options_for(const offload::WrapRequest& request, bool is_exact) {
   Options options{.lib_directory = std::filesystem::path(os::own_directory()).parent_path(),
                   .base = Arena::default_base(request.number),
+                  .has_aliases = true,
                   .checks_accesses = is_exact};
   // The calling thread may be bound to one processor.
   for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
@@ -87,7 +88,12 @@ void Checker::begin(const offload::Activity& activity) {
 }
 
 void Checker::end(const offload::Activity& /*activity*/) {
-  if (Doing& now = doing(); --now.depth == 0) now = {};
+  Doing& now = doing();
+  if (--now.depth != 0) return;
+  now = {};
+  if (!freshness_ || session_.is_forked) return;
+  const std::lock_guard guard(session_.mutex);
+  freshness_->complete();
 }
 
 Event Checker::current_event(Session& session, const char* routine, bool wants_stack) {
@@ -120,8 +126,11 @@ Result<DeviceAddress> Checker::place(const GuardedHeap::Request& request) {
     block.begin = static_cast<std::uintptr_t>(placed->address);
     block.spare_before = static_cast<std::uint32_t>(placed->spare_before);
     block.spare_after = static_cast<std::uint32_t>(placed->spare_after);
-    std::memset(arena_->view(placed->address) - block.spare_before, kCanary, block.spare_before);
-    std::memset(arena_->view(placed->address) + block.size, kCanary, block.spare_after);
+    // Instrumented code needs no canaries, but an earlier block may have left its states there.
+    void* const guarded =
+        freshness_ ? static_cast<void*>(freshness_->notes().states(block.begin)) : arena_->view(placed->address);
+    std::memset(static_cast<char*>(guarded) - block.spare_before, freshness_ ? 0 : kCanary, block.spare_before);
+    std::memset(static_cast<char*>(guarded) + block.size, freshness_ ? 0 : kCanary, block.spare_after);
   }
   const std::lock_guard guard(session_.mutex);
   if (doing().activity != nullptr) block.allocation = memory_event();
@@ -151,7 +160,8 @@ std::optional<Result<DeviceAddress>> Checker::allocate_exactly(const offload::Ma
   alignment = std::min(alignment, std::max(of_vectors, std::size_t{1} << std::countr_zero(size)));
   Result<DeviceAddress> address =
       place({size, alignment, static_cast<std::uintptr_t>(mapping.range.begin) % alignment});
-  if (address && freshness_) freshness_->add(static_cast<std::uintptr_t>(*address), size, true);
+  const std::lock_guard guard(session_.mutex);
+  if (address && freshness_) freshness_->add_blank(static_cast<std::uintptr_t>(*address), size);
   return address;
 }
 

@@ -110,6 +110,7 @@ class Checker final : public offload::Wrapper, device::AccessWatcher {
   std::vector<const offload::Activity*> launching_;
   std::set<DeviceAddress> opened_;    ///< Pages, for kernels that have strayed, until none is running.
   std::set<std::uintptr_t> strayed_;  ///< The instructions that did so.
+  bool has_asked_ = false;            ///< An instrumented one has, and was reported.
 };
 
 }  // namespace heddle::check

@@ -10,6 +10,7 @@ namespace heddle::check {
 namespace {
 
 constexpr std::uint8_t kFiller = 0xa5;
+constexpr unsigned kAddressBits = 47;
 
 // What is kept of data that is no longer mapped.
 constexpr std::size_t kMostUnmapped = 4096;
@@ -39,7 +40,7 @@ void mark_pages(const Freshness::Pair& pair, const std::uint8_t* states, bool is
 }  // namespace
 
 std::span<std::uintptr_t> Freshness::pages() {
-  constexpr std::size_t kCount = std::size_t{1} << (47 - kPageBits);
+  constexpr std::size_t kCount = std::size_t{1} << (kAddressBits - kPageBits);
   static void* const table = [] {
     constexpr std::size_t kBytes = kCount * sizeof(std::uintptr_t);
     void* const memory =
@@ -52,29 +53,68 @@ std::span<std::uintptr_t> Freshness::pages() {
   return {static_cast<std::uintptr_t*>(table), kCount};
 }
 
+bool Freshness::is_any_near(std::uintptr_t host_begin, std::size_t size) {
+  const std::span<std::uintptr_t> table = pages();
+  for (std::uintptr_t page = host_begin >> kPageBits; page <= (host_begin + size - 1) >> kPageBits; ++page) {
+    if (table[page % table.size()] != 0) return true;
+  }
+  return false;
+}
+
 void Freshness::add(std::uintptr_t begin, std::size_t size, bool is_unset) {
   std::memset(notes_.states(begin), is_unset ? kInside | kUnset : kDeviceNewest, size);
   if (is_unset) std::memset(notes_.bytes(begin), kFiller, size);
 }
 
+void Freshness::add_blank(std::uintptr_t begin, std::size_t size) {
+  blanks_.emplace(begin, size);
+  notes_.set_may_lack(begin, size, false);
+}
+
 void Freshness::pair(const Block& block, std::uintptr_t noted) {
   forget(block.host, block.size);
-  if (block.host_size != block.size || !is_readable(block.host, block.size)) return;
-  if (unused_.empty()) unused_.push_back(&storage_.emplace_back());
-  Pair& pair = *unused_.back();
-  unused_.pop_back();
-  pair.block = block;
-  pair.noted = noted;
-  pair.twin = std::make_unique_for_overwrite<std::uint8_t[]>(block.size);
-  std::memcpy(pair.twin.get(), pair.host_bytes(), block.size);
-  by_host_end_.emplace(pair.host_end(), &pair);
+  if (block.host_size != block.size || block.host >> kAddressBits != 0) return;
+  Pair& pair = by_host_end_.emplace(block.host + block.size, Pair{block, noted}).first->second;
+  twinless_.insert(&pair);
   mark_pages(pair, notes_.states(noted), true);
   version_.fetch_add(1, std::memory_order_relaxed);
 }
 
+/// For a pair whose original is readable.
+void Freshness::take_twin(Pair& pair) {
+  if (std::exchange(pair.has_twin, true)) return;
+  twinless_.erase(&pair);
+  std::uint8_t* const twin = notes_.twin(pair.noted);
+  std::memcpy(twin, pair.host_bytes(), pair.block.size);
+  if (written_.empty() || (notes_.summarize(pair.noted, pair.block.size).any & kHostMayWrite) == 0) return;
+  // Another thread has written to it since it was copied.
+  for (std::size_t byte = 0; byte < pair.block.size; ++byte) {
+    if ((notes_.states(pair.noted)[byte] & kHostMayWrite) != 0) twin[byte] = notes_.bytes(pair.noted)[byte];
+  }
+}
+
+void Freshness::fill_blanks() {
+  for (const auto& [begin, size] : blanks_) add(begin, size, true);
+  blanks_.clear();
+}
+
+void Freshness::complete() {
+  ++resets_;
+  fill_blanks();
+  while (!twinless_.empty()) {
+    Pair& pair = **twinless_.begin();
+    is_readable(pair.block.host, pair.block.size) ? take_twin(pair) : erase(pair);
+  }
+}
+
+void Freshness::before_copy(const Block& block, bool fills_it) {
+  if (blanks_.erase(block.begin) != 0 && !fills_it) add(block.begin, block.size, true);
+}
+
 void Freshness::compare_with_host(const Block& block) {
-  const Pair* const pair = pair_of(block);
+  Pair* const pair = pair_of(block);
   if (pair == nullptr) return;
+  take_twin(*pair);
   std::memset(notes_.states(pair->noted), kInStep, block.size);
   for (std::size_t offset = 0; offset < block.size; offset += sizeof(std::uint64_t)) {
     const std::size_t size = std::min(sizeof(std::uint64_t), block.size - offset);
@@ -83,7 +123,7 @@ void Freshness::compare_with_host(const Block& block) {
     // What looks like an address differs for good reason.
     const bool may_be_address = word >> 40 != 0 && word >> 48 == 0;
     for (std::size_t byte = offset; byte < offset + size && !may_be_address; ++byte) {
-      if (*notes_.bytes(pair->noted + byte) != pair->twin[byte])
+      if (*notes_.bytes(pair->noted + byte) != *notes_.twin(pair->noted + byte))
         *notes_.states(pair->noted + byte) = kInside | kHostWrote;
     }
   }
@@ -91,7 +131,7 @@ void Freshness::compare_with_host(const Block& block) {
 
 Freshness::Pair* Freshness::pair_from(std::uintptr_t host_address) {
   const auto next = by_host_end_.upper_bound(host_address);
-  return next != by_host_end_.end() ? next->second : nullptr;
+  return next != by_host_end_.end() ? &next->second : nullptr;
 }
 
 std::uintptr_t Freshness::end_before(std::uintptr_t host_address) const {
@@ -105,7 +145,7 @@ Freshness::Pair* Freshness::pair_of(const Block& block) {
 }
 
 void Freshness::erase(Pair& pair) {
-  by_host_end_.erase(pair.host_end());
+  twinless_.erase(&pair);
   mark_pages(pair, nullptr, false);
   version_.fetch_add(1, std::memory_order_relaxed);
   if (pair.block.is_freed) {
@@ -113,9 +153,7 @@ void Freshness::erase(Pair& pair) {
     std::memset(notes_.states(pair.noted), 0, pair.block.size);
     give_back_(pair.noted);
   }
-  pair.block.is_freed = false;
-  pair.twin.reset();
-  unused_.push_back(&pair);
+  by_host_end_.erase(pair.host_end());
 }
 
 void Freshness::forget(std::uintptr_t host_begin, std::size_t size) {
@@ -124,23 +162,25 @@ void Freshness::forget(std::uintptr_t host_begin, std::size_t size) {
 }
 
 void Freshness::remove(const Block& block) {
+  blanks_.erase(block.begin);
   Pair* const pair = pair_of(block);
   if (block.origin == Block::Origin::kImage) return pair != nullptr ? erase(*pair) : void();
-  if (pair == nullptr || (notes_.summarize(block.begin, block.size).any & kHostLacks) == 0) {
+  if (pair == nullptr || !notes_.host_lacks_any(block.begin, block.size)) {
+    if (pair == nullptr || !notes_.is_aliased(block.begin)) std::memset(notes_.states(block.begin), 0, block.size);
     if (pair != nullptr) erase(*pair);
-    std::memset(notes_.states(block.begin), 0, block.size);
     return give_back_(block.begin);
   }
   // To kernels it is no longer inside a block.
   for (std::uint8_t& state : std::span(notes_.states(block.begin), block.size)) state &= kHostLacks;
   pair->block = block;
   pair->block.is_freed = true;
-  unmapped_.emplace_back(pair, block.begin);
+  unmapped_.emplace_back(block.host, block.begin);
   unmapped_bytes_ += block.size;
   while (unmapped_.size() > kMostUnmapped || (unmapped_bytes_ > kMostUnmappedBytes && unmapped_.size() > 1)) {
-    const auto [oldest, begin] = unmapped_.front();
+    const auto [host, begin] = unmapped_.front();
     unmapped_.pop_front();
-    if (oldest->block.is_freed && oldest->block.begin == begin) erase(*oldest);
+    Pair* const oldest = pair_from(host);
+    if (oldest != nullptr && oldest->block.is_freed && oldest->block.begin == begin) erase(*oldest);
   }
 }
 
@@ -151,8 +191,11 @@ void Freshness::copied_to_device(const Block& block, std::uintptr_t address, std
   const std::uintptr_t noted = pair != nullptr ? pair->noted + offset : address;
   const bool is_from_original = pair != nullptr && (host == 0 || host == block.host + offset);
   std::memset(notes_.states(noted), is_from_original ? kInStep : kDeviceNewest, size);
-  if (is_from_original) std::memcpy(pair->twin.get() + offset, pair->host_bytes() + offset, size);
-  if (pair != nullptr && !is_from_original) notes_.set_writer(noted, size, 0);
+  ++resets_;
+  if (is_from_original && pair->has_twin) std::memcpy(notes_.twin(noted), pair->host_bytes() + offset, size);
+  if (pair == nullptr || is_from_original) return;
+  notes_.set_writer(noted, size, 0);
+  notes_.set_may_lack(noted, size);
 }
 
 void Freshness::copied_to_host(const Block& block, std::uintptr_t address, std::size_t size, std::uintptr_t host) {
@@ -160,31 +203,37 @@ void Freshness::copied_to_host(const Block& block, std::uintptr_t address, std::
   Pair* const pair = pair_of(block);
   if (pair == nullptr || (host != 0 && host != block.host + offset)) return;
   const std::uintptr_t noted = pair->noted + offset;
-  for (std::uint8_t& state : std::span(notes_.states(noted), size))
+  ++resets_;
+  std::uint8_t any = 0;
+  for (std::uint8_t& state : std::span(notes_.states(noted), size)) {
+    any |= state;
     state = (state & kUnset) != 0 ? kInside | kUnset | kSentUnset : kInStep;
+  }
+  if ((any & kUnset) != 0 || size == block.size) notes_.set_may_lack(noted, size, (any & kUnset) != 0);
+  if (!pair->has_twin) return;
   // A part with attached pointers reaches the host later, through a buffer, and they stay as they are.
   const std::uint8_t* const arrived = notes_.bytes(noted);
   if (std::memcmp(arrived, pair->host_bytes() + offset, size) == 0)
-    return void(std::memcpy(&pair->twin[offset], arrived, size));
+    return void(std::memcpy(notes_.twin(noted), arrived, size));
   for (std::size_t done = 0, step = 0; done < size; done += step) {
     std::uintptr_t word = 0;
     step = std::min(sizeof word - (noted + done) % sizeof word, size - done);
     std::memcpy(&word, arrived + done, step);
-    std::memcpy(&pair->twin[offset + done], notes_.covers(word) ? pair->host_bytes() + offset + done : arrived + done,
+    std::memcpy(notes_.twin(noted + done), notes_.covers(word) ? pair->host_bytes() + offset + done : arrived + done,
                 step);
   }
 }
 
 /// Decides which of the bytes that the host wrote now differ from the device's.
-void Freshness::settle_host_writes(Pair& pair) {
-  const std::size_t end = std::min(pair.written_end.exchange(0), pair.block.size);
-  const std::size_t begin = pair.written_begin.exchange(SIZE_MAX);
-  if (pair.twin == nullptr || pair.block.is_freed || begin >= end) return;
+void Freshness::settle_host_writes(Pair& pair, std::size_t begin, std::size_t end) {
+  if (pair.block.is_freed || (notes_.summarize(pair.noted + begin, end - begin).any & kHostMayWrite) == 0) return;
   if (!is_readable(pair.block.host + begin, end - begin)) return erase(pair);
   const std::uint8_t* __restrict const host = pair.host_bytes();
   const std::uint8_t* __restrict const device = notes_.bytes(pair.noted);
   std::uint8_t* __restrict const states = notes_.states(pair.noted);
-  std::uint8_t* __restrict const twin = pair.twin.get();
+  std::uint8_t* __restrict const twin = notes_.twin(pair.noted);
+  // Until a pair has a twin, the device has what the host had.
+  if (!pair.has_twin) std::memcpy(twin + begin, device + begin, end - begin);
   for (std::size_t byte = begin; byte < end; ++byte) {
     // With no branches, so that it is vectorised.
     const std::uint8_t state = states[byte];
@@ -199,12 +248,15 @@ void Freshness::settle_host_writes(Pair& pair) {
 }
 
 void Freshness::before_launch() {
-  std::vector<Pair*> written;
-  {
-    const std::lock_guard guard(written_mutex_);
-    written.swap(written_);
+  ++resets_;
+  fill_blanks();
+  for (const auto& [begin, end] : written_.take()) {
+    for (auto next = by_host_end_.upper_bound(begin); next != by_host_end_.end() && next->second.block.host < end;) {
+      Pair& pair = next++->second;
+      settle_host_writes(pair, begin - std::min(begin, pair.block.host),
+                         std::min(end, pair.host_end()) - pair.block.host);
+    }
   }
-  for (Pair* pair : written) settle_host_writes(*pair);
 }
 
 std::optional<Freshness::Verdict> Freshness::judge_device_read(std::uintptr_t address, std::size_t size, Use use) {
@@ -223,32 +275,25 @@ std::optional<Freshness::Verdict> Freshness::judge_device_read(std::uintptr_t ad
     if (byte >= size && *notes_.bytes(address + byte) == kFiller) continue;
     states[byte] = kDeviceNewest;
     notes_.set_writer(address + byte, 1, 0);
+    notes_.set_may_lack(address + byte, 1);
   }
   return std::nullopt;
 }
 
-bool Freshness::note_host_access(Pair& pair, std::size_t offset, std::size_t size, Use use,
+void Freshness::hand_over(Pair& pair, std::size_t offset, std::uintptr_t instruction) {
+  // A loop that reads an array in, element by element, must not pay for all of it each time.
+  if (std::exchange(pair.handed_after, resets_) != resets_) pair.handed_from = pair.block.size;
+  if (offset >= pair.handed_from) return;
+  const std::size_t end = std::exchange(pair.handed_from, offset);
+  note_host_access(pair.block.host + offset, pair.noted + offset, end - offset, Use::kHandOver, instruction);
+}
+
+bool Freshness::note_host_access(std::uintptr_t host, std::uintptr_t noted, std::size_t size, Use use,
                                  std::uintptr_t instruction) {
-  const std::uintptr_t noted = pair.noted + offset;
   const Notes::Summary summary = notes_.summarize(noted, size);
-  if (use == Use::kRead || use == Use::kCopy) return (summary.any & kHostLacks) == 0 || notes_.is_muted(instruction);
-
+  if (use == Use::kRead || use == Use::kCopy) return (summary.any & kHostLacks) == 0;
   if ((summary.all & kHostMayWrite) != 0) return true;
-
-  // Relaxed: the program orders its writes before the launch that they are for.
-  constexpr auto kRelaxed = std::memory_order_relaxed;
-  if (pair.written_end.load(kRelaxed) == 0) {
-    const std::lock_guard guard(written_mutex_);
-    if (pair.written_end.load(kRelaxed) == 0) written_.push_back(&pair);
-  }
-  // In whole windows, so that a loop seldom has to widen it.
-  constexpr std::size_t kStep = 512;
-  for (std::size_t seen = pair.written_begin.load(kRelaxed);
-       offset < seen && !pair.written_begin.compare_exchange_weak(seen, offset / kStep * kStep, kRelaxed);) {
-  }
-  for (std::size_t seen = pair.written_end.load(kRelaxed);
-       offset + size > seen && !pair.written_end.compare_exchange_weak(seen, offset + size + kStep, kRelaxed);) {
-  }
+  written_.add(host, size);
   // Once the host has overwritten a kernel's value, the device's is stale unless the next launch finds them equal.
   const std::uint8_t lost = use == Use::kWrite ? kMayRead : 0;
   for (std::uint8_t& state : std::span(notes_.states(noted), size))
@@ -287,8 +332,9 @@ std::optional<Freshness::Verdict> Freshness::judge_host_read(Pair& pair, std::si
   }
   // If other code has written any of it, such as `read` or MPI, then it may have written all.
   bool is_untouched = is_readable(pair.block.host, pair.block.size);
-  for (std::size_t byte = 0; byte < pair.block.size && is_untouched; ++byte)
-    is_untouched = (states[byte] & kMayWrite) == 0 || host[byte] == pair.twin[byte];
+  const std::uint8_t* const twin = notes_.twin(pair.noted);
+  for (std::size_t byte = 0; byte < pair.block.size && is_untouched && pair.has_twin; ++byte)
+    is_untouched = (states[byte] & kMayWrite) == 0 || host[byte] == twin[byte];
   if (is_untouched)
     return Verdict{Kind::kStaleHostRead, first - offset, notes_.instruction_of(*notes_.writer(pair.noted + first))};
   for (std::uint8_t& state : std::span(states, pair.block.size)) state &= ~kMayWrite;

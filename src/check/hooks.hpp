@@ -45,6 +45,10 @@ struct alignas(kWidestInline) Hooks {
   // every access must ask, or else what takes an address to its state.
   const std::uintptr_t* pages;
   std::size_t page_mask;
+
+  /// Before a loop that reads within the range, or writes all of it. If no access there can be wrong, this notes them
+  /// all and says so. Otherwise it does nothing, and the loop checks each.
+  bool (*admit_sweep)(std::uintptr_t address, std::size_t size, Use use);
 };
 
 inline constexpr const char* kHooksSymbol = "heddle_access_hooks";

@@ -58,6 +58,7 @@ Status Checker::launch(device::Queue queue, const device::Launch& launch) {
     for (const DeviceAddress page : opened_) heap_->set_stray_page(page, false);
     opened_.clear();
     strayed_.clear();
+    has_asked_ = false;
   }
   return status;
 }
@@ -144,9 +145,12 @@ void Checker::on_kernel_fault(const Fault& fault) {
   const bool is_question = fault.kind == Fault::Kind::kSuspectAccess;
   const bool is_access = is_question || fault.kind == Fault::Kind::kBadAddress;
   const bool goes_on = is_question || (is_access && open_for_this_launch(access));
-  // An instrumented access has been reported before it faults, and each instruction is reported once in a launch.
-  if (goes_on && !is_question && ((freshness_ && !strayed_.empty()) || !strayed_.insert(fault.frames[0]).second))
-    return;
+  // An instrumented access has been reported before it faults, unless the states there are another block's. Each
+  // instruction is reported once in a launch.
+  const auto was_asked = [&] {
+    return freshness_ && has_asked_ && (*freshness_->notes().states(fault.address) & kInside) == 0;
+  };
+  if (goes_on && !is_question && (was_asked() || !strayed_.insert(fault.frames[0]).second)) return;
   if (is_question && freshness_->notes().is_muted(fault.frames[0] + 1)) return;
 
   std::optional<Finding> finding =
@@ -170,7 +174,7 @@ void Checker::on_kernel_fault(const Fault& fault) {
   session_.reporter.report(completed(session_, *finding));
   if (!is_question) return;
   freshness_->notes().mute(fault.frames[0] + 1);
-  if (finding->kind == Kind::kOutOfBounds || finding->kind == Kind::kUseAfterFree) strayed_.insert(fault.frames[0]);
+  if (finding->kind == Kind::kOutOfBounds || finding->kind == Kind::kUseAfterFree) has_asked_ = true;
 }
 
 void Checker::on_host_fault(const Fault& fault) {

@@ -38,26 +38,31 @@ class Notes {
   };
 
   explicit Notes(const device::isolated::Arena& arena)
-      : base_(static_cast<std::uintptr_t>(arena.base())),
-        size_(arena.size()),
-        bytes_(reinterpret_cast<std::uint8_t*>(arena.view(arena.base()))),
-        states_(reinterpret_cast<std::uint8_t*>(arena.notes(0))),
-        writers_(reinterpret_cast<Writer*>(arena.notes(1))),
-        tables_(*reinterpret_cast<Tables*>(arena.notes(1))) {}
+      : arena_(arena), tables_(*reinterpret_cast<Tables*>(arena.notes(1))) {}
 
-  bool covers(std::uintptr_t address) const { return address - base_ < size_; }
-  std::uint8_t* bytes(std::uintptr_t address) const { return bytes_ + (address - base_); }
-  std::uint8_t* states(std::uintptr_t address) const { return states_ + (address - base_); }
+  bool covers(std::uintptr_t address, std::size_t size = 1) const {
+    return arena_.contains(device::DeviceAddress{address}, size);
+  }
+  std::uint8_t* bytes(std::uintptr_t address) const {
+    return reinterpret_cast<std::uint8_t*>(arena_.view(device::DeviceAddress{address}));
+  }
+  std::uint8_t* states(std::uintptr_t address) const { return bytes(address) + arena_.size(); }
   /// Two bytes share one.
-  Writer* writer(std::uintptr_t address) const { return writers_ + (address - base_) / 2; }
+  Writer* writer(std::uintptr_t address) const {
+    return reinterpret_cast<Writer*>(bytes(address & ~std::uintptr_t{1}) + 2 * arena_.size());
+  }
+  /// The host's bytes at their last transfer, or at the launch after a write.
+  std::uint8_t* twin(std::uintptr_t address) const { return bytes(address) + 3 * arena_.size(); }
 
   HEDDLE_INLINE Summary summarize(std::uintptr_t address, std::size_t size) const {
-    if (size > size_ - (address - base_)) return {0, 0};
+    if (!covers(address, size)) return {0, 0};
+    if (size >= kLongRun) return summarize_long(states(address), size);
+    const std::uint8_t* const first = states(address);
     std::uint64_t all = UINT64_MAX;
     std::uint64_t any = 0;
     std::size_t done = 0;
     for (std::uint64_t word = 0; done + sizeof word <= size; done += sizeof word) {
-      std::memcpy(&word, states(address) + done, sizeof word);
+      std::memcpy(&word, first + done, sizeof word);
       all &= word;
       any |= word;
     }
@@ -66,8 +71,8 @@ class Notes {
       any |= any >> half;
     }
     for (; done < size; ++done) {
-      all &= states(address)[done];
-      any |= states(address)[done];
+      all &= first[done];
+      any |= first[done];
     }
     return {static_cast<std::uint8_t>(all), static_cast<std::uint8_t>(any)};
   }
@@ -75,6 +80,22 @@ class Notes {
   HEDDLE_INLINE void set_writer(std::uintptr_t address, std::size_t size, Writer number) const {
     std::fill_n(writer(address), (size + 1) / 2, number);
     *writer(address + size - 1) = number;
+  }
+
+  /// Whether a block's address is new each time, so that a stale pointer faults whatever its states say.
+  bool is_aliased(std::uintptr_t address) const { return arena_.is_alias(device::DeviceAddress{address}); }
+
+  /// For such a block, which is large: a summary of where the host may lack values, so that its states need no search.
+  HEDDLE_INLINE void set_may_lack(std::uintptr_t address, std::size_t size, bool may_lack = true) const {
+    // Relaxed: the end of a kernel orders these. Its threads share the line, so they seldom write it.
+    for (std::atomic<bool>& flag : lack_flags(address, size)) {
+      if (flag.load(std::memory_order_relaxed) != may_lack) flag.store(may_lack, std::memory_order_relaxed);
+    }
+  }
+  bool host_lacks_any(std::uintptr_t address, std::size_t size) const {
+    const auto is_set = [](const std::atomic<bool>& flag) { return flag.load(std::memory_order_relaxed); };
+    return (!is_aliased(address) || std::ranges::any_of(lack_flags(address, size), is_set)) &&
+           (summarize(address, size).any & kHostLacks) != 0;
   }
 
   Writer number_for(std::uintptr_t instruction) const {
@@ -107,6 +128,16 @@ class Notes {
     }
   }
 
+  /// As in `Hooks`, for a kernel.
+  bool admit_sweep(std::uintptr_t address, std::size_t size, Use use, std::uintptr_t instruction) const {
+    // The ends first, as reading the states of a wild range would bring them all into memory.
+    if (!covers(address, size) || (*states(address) & states(address)[size - 1] & kInside) == 0) return false;
+    const std::uint8_t all = summarize(address, size).all;
+    if (use != Use::kWrite) return (all & kMayRead) != 0;
+    if ((all & (kInside | kMayWrite)) == kInside) note_write(address, size, instruction);
+    return (all & kInside) != 0;
+  }
+
   /// A read is unset only if all of it is, and a copy is stale only if the host wrote all of it.
   bool is_suspect(std::uintptr_t address, std::size_t size, Use use) const {
     const Summary summary = summarize(address, size);
@@ -135,30 +166,61 @@ class Notes {
   }
 
  private:
+  /// Less than the gaps between blocks.
+  static constexpr std::size_t kBytesOfLackFlag = std::size_t{256} << 10;
+
   /// In the place of the notes for the arena's first bytes, which the heap leaves as a gap.
   struct Tables {
     std::array<std::atomic<std::uintptr_t>, 65536> instructions;
     std::array<std::atomic<bool>, 65536> is_muted;
     std::atomic<std::size_t> mirror_count;
     std::array<Mirror, 1024> mirrors;
+    std::array<std::atomic<bool>, device::isolated::Arena::kAliasedSize / kBytesOfLackFlag> may_lack;
   };
   static_assert(sizeof(Tables) <= device::isolated::Arena::kUnusedStart);
+
+  HEDDLE_INLINE std::span<std::atomic<bool>> lack_flags(std::uintptr_t address, std::size_t size) const {
+    if (!is_aliased(address)) return {};
+    const std::size_t offset = arena_.offset_of(device::DeviceAddress{address});
+    return {&tables_.may_lack[offset / kBytesOfLackFlag], &tables_.may_lack[(offset + size - 1) / kBytesOfLackFlag] + 1};
+  }
 
   HEDDLE_INLINE bool admit_sized(std::uintptr_t address, std::size_t size, Use use, std::uintptr_t instruction) const {
     const Summary summary = summarize(address, size);
     if ((summary.all & kInside) == 0) return is_muted(instruction);
     if (use != Use::kWrite)
       return (summary.all & kMayRead) != 0 || !is_suspect(address, size, use) || is_muted(instruction);
-    std::memset(states(address), kDeviceNewest, size);
-    set_writer(address, size, number_for(instruction));
+    note_write(address, size, instruction);
     return true;
   }
 
-  std::uintptr_t base_;
-  std::size_t size_;
-  std::uint8_t* bytes_;
-  std::uint8_t* states_;
-  Writer* writers_;
+  HEDDLE_INLINE void note_write(std::uintptr_t address, std::size_t size, std::uintptr_t instruction) const {
+    std::memset(states(address), kDeviceNewest, size);
+    set_writer(address, size, number_for(instruction));
+    set_may_lack(address, size);
+  }
+
+  static constexpr std::size_t kLongRun = 128;
+
+  /// States mostly come in long runs, which the C library's widest instructions can skip.
+  static Summary summarize_long(const std::uint8_t* states, std::size_t size) {
+    constexpr std::size_t kPiece = 16384;
+    Summary summary{UINT8_MAX, 0};
+    for (std::size_t done = 0; done < size; done += kPiece) {
+      const std::span piece(states + done, std::min(kPiece, size - done));
+      const bool is_run = std::memcmp(piece.data(), piece.data() + 1, piece.size() - 1) == 0;
+      std::uint8_t all = summary.all;
+      std::uint8_t any = summary.any;
+      for (const std::uint8_t state : is_run ? piece.first(1) : piece) {
+        all &= state;
+        any |= state;
+      }
+      summary = {all, any};
+    }
+    return summary;
+  }
+
+  const device::isolated::Arena& arena_;
   Tables& tables_;
 };
 

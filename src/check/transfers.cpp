@@ -19,9 +19,10 @@ Checker::Transfer Checker::check_transfer(DeviceAddress address, std::size_t siz
   const check::Access access{"a copy", as_number(address), size, is_write};
   const Block* const block = session_.blocks.find(access.address);
   if (block != nullptr && block->contains(access.address, size) && block->device == number_) {
-    if (doing().activity == nullptr || block->host == 0) return {block, size};
     const std::uintptr_t end = block->begin + block->host_size;
-    return {block, std::min(size, end - std::min(end, access.address))};
+    if (doing().activity != nullptr && block->host != 0) size = std::min(size, end - std::min(end, access.address));
+    if (freshness_) freshness_->before_copy(*block, is_write && size == block->size);
+    return {block, size};
   }
   // The rest of a device's memory is what kernels allocate, and the image's.
   const bool is_owned =

@@ -1,4 +1,4 @@
-add_executable(heddle_device_helper accesses.cpp faults.cpp main.cpp server.cpp)
+add_executable(heddle_device_helper accesses.cpp faults.cpp gates.cpp main.cpp server.cpp)
 set_target_properties(heddle_device_helper PROPERTIES
   OUTPUT_NAME device-helper RUNTIME_OUTPUT_DIRECTORY "${HEDDLE_MODULE_DIR}" ENABLE_EXPORTS ON BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH "$ORIGIN/aliases")

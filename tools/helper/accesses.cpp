@@ -1,5 +1,7 @@
 #include "helper/accesses.hpp"
 
+#include <sys/mman.h>
+
 #include <cerrno>
 
 #include "check/notes.hpp"
@@ -41,15 +43,28 @@ void on_access(std::uintptr_t address, std::size_t size, Use use) {
   if (!notes->admit(noted, size, use, reinterpret_cast<std::uintptr_t>(caller))) ask(address, size, use, caller);
 }
 
+bool admit_sweep(std::uintptr_t address, std::size_t size, Use use) {
+  const auto caller = reinterpret_cast<std::uintptr_t>(__builtin_return_address(0));
+  if (notes->covers(address)) return notes->admit_sweep(address, size, use, caller);
+  Notes::Mirror* const mirror = notes->mirror_of(address, 1);
+  if (mirror == nullptr) return true;
+  const std::size_t offset = address - mirror->variable;
+  if (size > mirror->size - offset || !notes->admit_sweep(mirror->block + offset, size, use, caller)) return false;
+  if (use == Use::kWrite && !mirror->was_written.load()) mirror->was_written.store(true);
+  return true;
+}
+
 }  // namespace
 
-void check_accesses(check::Hooks& hooks, const device::isolated::Arena& arena, Server& server) {
+bool check_accesses(check::Hooks& hooks, const device::isolated::Arena& arena, Server& server) {
   notes = new Notes(arena);
   listener = &server;
   hooks.on_access = on_access;
+  hooks.admit_sweep = admit_sweep;
   hooks.base = static_cast<std::uintptr_t>(arena.base());
-  hooks.size = arena.size();
-  hooks.states = notes->states(hooks.base);
+  hooks.size = arena.span();
+  hooks.states = reinterpret_cast<std::uint8_t*>(arena.map_span(nullptr, 0, PROT_READ));
+  return hooks.states != nullptr;
 }
 
 }  // namespace heddle::helper

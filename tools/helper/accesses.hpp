@@ -6,6 +6,7 @@
 namespace heddle::helper {
 
 /// From now on instrumented kernels keep the arena's notes, and ask `server` about accesses that look wrong.
-void check_accesses(check::Hooks& hooks, const device::isolated::Arena& arena, Server& server);
+/// False if the notes cannot be mapped.
+bool check_accesses(check::Hooks& hooks, const device::isolated::Arena& arena, Server& server);
 
 }  // namespace heddle::helper

@@ -76,15 +76,15 @@ void* load_runtime() {
   sigprocmask(SIG_SETMASK, &none, nullptr);
   if (CPU_COUNT(&channel.processors) != 0) sched_setaffinity(0, sizeof channel.processors, &channel.processors);
 
-  const auto arena = Arena::join(kArenaDescriptor, channel.arena_base, channel.arena_size);
+  const auto arena = Arena::join(kArenaDescriptor, channel.arena_base, channel.arena_size, channel.has_aliases);
   if (!arena) fail(arena.error().message);
   void* const runtime = load_runtime();
   const auto open_device = reinterpret_cast<device::Device* (*)()>(dlsym(runtime, "heddle_open_cpu_device"));
   if (open_device == nullptr) fail("LD_LIBRARY_PATH or the installation gave it another OpenMP runtime");
   Server server(channel, **arena, *open_device());
   report_faults_to(server);
-  if (channel.checks_accesses)
-    check_accesses(*static_cast<check::Hooks*>(dlsym(runtime, check::kHooksSymbol)), **arena, server);
+  auto* const hooks = static_cast<check::Hooks*>(dlsym(runtime, check::kHooksSymbol));
+  if (channel.checks_accesses && !check_accesses(*hooks, **arena, server)) fail("it has too few addresses");
   std::thread(end_with_owner).detach();
   if (pthread_mutex_lock(&channel.life) != 0) fail("it can run only once");
   channel.helper = getpid();

@@ -48,8 +48,9 @@ Operation Server::listen() {
     constexpr std::uint64_t kPatienceNs = 1'000'000;
     channel_.request.poll(requests_, kPatienceNs);
     channel_.request.await(requests_, [] { return true; });
-    for (const AccessChange& change : std::span(channel_.changes).first(channel_.change_count)) {
-      if (arena_.set_open(change.pages, change.is_open)) continue;
+    const bool are_made = std::ranges::all_of(std::span(channel_.changes).first(channel_.change_count),
+                                              [&](const AccessChange& change) { return gates_.change(change); });
+    if (!are_made || (channel_.operation != Operation::kNothing && !gates_.settle())) {
       os::write_to_stderr("heddle: error: the device's process has too many mappings (vm.max_map_count)\n");
       _exit(1);
     }

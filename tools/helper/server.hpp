@@ -5,6 +5,7 @@
 
 #include "device/device.hpp"
 #include "device/isolated/channel.hpp"
+#include "helper/gates.hpp"
 
 namespace heddle::helper {
 
@@ -12,7 +13,7 @@ namespace heddle::helper {
 class Server {
  public:
   Server(device::isolated::Channel& channel, const device::isolated::Arena& arena, device::Device& device)
-      : channel_(channel), arena_(arena), device_(device) {}
+      : channel_(channel), gates_(arena), device_(device) {}
 
   [[noreturn]] void serve();
 
@@ -27,7 +28,7 @@ class Server {
   void list_objects();
 
   device::isolated::Channel& channel_;
-  const device::isolated::Arena& arena_;
+  Gates gates_;
   device::Device& device_;
   std::mutex speaker_;  ///< A kernel's threads fault independently.
   std::uint32_t requests_ = 0;

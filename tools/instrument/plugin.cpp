@@ -17,6 +17,7 @@
 
 #include "base/compiler.hpp"
 #include "check/hooks.hpp"
+#include "instrument/sweeps.hpp"
 
 namespace heddle::instrument {
 namespace {
@@ -36,10 +37,20 @@ bool writes_for_caller(llvm::StringRef name) {
   constexpr std::array kStarts{"MPI_", "H5Dread", "nc_get_", "_ZNSi", "isoc99_", "isoc23_"};
   constexpr std::array kNames{"read",    "pread",  "pread64", "fread",   "fread_unlocked", "recv",     "recvfrom",
                               "fgets",   "scanf",  "fscanf",  "sscanf",  "sprintf",        "snprintf", "strcpy",
-                              "strncpy", "memcpy", "memset",  "memmove", "qsort"};
+                              "strncpy", "memcpy", "memset",  "memmove", "qsort", "readv", "getline", "gzread", "strcat"};
   name.consume_back("_chk");
   return llvm::is_contained(kNames, name) ||
          llvm::any_of(kStarts, [&](const char* start) { return name.starts_with(start); });
+}
+
+/// Whether the first argument of such a function is only read.
+bool only_sends(llvm::StringRef name) {
+  return name.starts_with("MPI_") && name.contains_insensitive("send") && !name.contains("replace");
+}
+
+bool frees(llvm::StringRef name) {
+  return name == "free" || name == "munmap" || name == "omp_free" || name.starts_with("_ZdlPv") ||
+         name.starts_with("_ZdaPv");
 }
 
 /// Setting a bit-field loads its neighbours only to store them again.
@@ -68,13 +79,16 @@ class Instrumenter {
         builder_(function.getContext()),
         is_device_(function.getParent()->getModuleFlag("openmp-device") != nullptr) {}
 
-  void run() {
+  void run(llvm::FunctionAnalysisManager& analyses) {
     for (Instruction& instruction : llvm::instructions(function_)) originals_.push_back(&instruction);
     // Before any check takes an address.
     for (Instruction* instruction : originals_) {
       if (!is_device_ && isa<llvm::AllocaInst>(instruction) && llvm::PointerMayBeCaptured(instruction, true))
         escaping_.insert(instruction);
     }
+    std::vector<SweptLoop> loops;
+    if (!function_.hasOptNone())
+      loops = SweepFinder(function_, analyses).find([&](Instruction& access) { return is_checked(access); });
     start_ = &*function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
     hoist_fixed_variables();
     if (is_device_) {
@@ -83,6 +97,7 @@ class Instrumenter {
       arena_size_ = hook(offsetof(Hooks, size), builder_.getInt64Ty());
       arena_states_ = hook(offsetof(Hooks, states), builder_.getPtrTy());
     }
+    for (const SweptLoop& loop : loops) check_ahead(loop);
     for (Instruction* instruction : originals_) visit(*instruction);
   }
 
@@ -100,12 +115,52 @@ class Instrumenter {
     return builder_.CreateTypeSize(builder_.getInt64Ty(), layout_.getTypeStoreSize(type));
   }
 
+  bool may_be_mapped(const Value* pointer) const {
+    const Value* const object = llvm::getUnderlyingObject(pointer);
+    const auto* const global = dyn_cast<llvm::GlobalVariable>(object);
+    return pointer->getType()->getPointerAddressSpace() == 0 && (global == nullptr || !global->isConstant()) &&
+           (!isa<llvm::AllocaInst>(object) || escaping_.contains(object));
+  }
+
+  /// For a load or a store.
+  bool is_checked(const Instruction& access) const {
+    const auto* const load = dyn_cast<llvm::LoadInst>(&access);
+    return may_be_mapped(llvm::getLoadStorePointerOperand(&access)) && (load == nullptr || !is_only_merged(*load));
+  }
+
+  /// Whether `condition` holds and the hook admits the sweep, whose accesses then need no checks.
+  Value* admit(const Sweep& sweep, Use use, Value* condition, Instruction* entry) {
+    llvm::BasicBlock* const before = entry->getParent();
+    builder_.SetInsertPoint(entry);
+    builder_.SetCurrentDebugLocation(sweep.accesses.front()->getDebugLoc());
+    only_if(condition, true);
+    llvm::CallInst* const answer =
+        call_hook(offsetof(Hooks, admit_sweep), builder_.getInt1Ty(), sweep.begin, sweep.size, use);
+    builder_.SetInsertPoint(entry);
+    llvm::PHINode* const is_admitted = builder_.CreatePHI(builder_.getInt1Ty(), 2);
+    is_admitted->addIncoming(builder_.getFalse(), before);
+    is_admitted->addIncoming(answer, answer->getParent());
+    for (const Instruction* access : sweep.accesses) admitted_[access] = is_admitted;
+    return is_admitted;
+  }
+
+  void check_ahead(const SweptLoop& loop) {
+    Value* may_write = loop.is_long;
+    for (const Sweep& sweep : loop.reads) {
+      Value* const is_admitted = admit(sweep, Use::kRead, loop.is_long, loop.entry);
+      may_write = builder_.CreateAnd(may_write, is_admitted);
+    }
+    for (const Sweep& sweep : loop.writes) admit(sweep, Use::kWrite, may_write, loop.entry);
+  }
+
   void visit(Instruction& instruction) {
     builder_.SetInsertPoint(&instruction);
-    if (auto* load = dyn_cast<llvm::LoadInst>(&instruction)) {
-      if (!is_only_merged(*load)) check(load->getPointerOperand(), size_of(load->getType()), use_of(*load));
-    } else if (auto* store = dyn_cast<llvm::StoreInst>(&instruction)) {
-      check(store->getPointerOperand(), size_of(store->getValueOperand()->getType()), Use::kWrite);
+    if (isa<llvm::LoadInst, llvm::StoreInst>(instruction)) {
+      if (!is_checked(instruction)) return;
+      if (Value* is_admitted = admitted_.lookup(&instruction)) only_if(builder_.CreateNot(is_admitted), false);
+      const auto* const load = dyn_cast<llvm::LoadInst>(&instruction);
+      check(llvm::getLoadStorePointerOperand(&instruction), size_of(llvm::getLoadStoreType(&instruction)),
+            load != nullptr ? use_of(*load) : Use::kWrite);
     } else if (isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction)) {
       for (const Use use : {Use::kRead, Use::kWrite})
         check(instruction.getOperand(0), size_of(instruction.getOperand(1)->getType()), use);
@@ -153,14 +208,16 @@ class Instrumenter {
 
   void visit_host_call(llvm::CallBase& call) {
     const llvm::Function* const callee = call.getCalledFunction();
-    if (callee != nullptr && callee->isDeclaration() && writes_for_caller(callee->getName())) {
-      for (Value* argument : call.args()) {
-        if (argument->getType()->isPointerTy()) check(argument, builder_.getInt64(1), Use::kHandOver);
-      }
+    const llvm::StringRef name = callee != nullptr && callee->isDeclaration() ? callee->getName() : "";
+    for (unsigned index = 0; index < call.arg_size(); ++index) {
+      Value* const argument = call.getArgOperand(index);
+      if (!argument->getType()->isPointerTy()) continue;
+      if (index == 0 && frees(name)) check(argument, builder_.getInt64(1), Use::kRenew);
+      if (writes_for_caller(name) && !call.onlyReadsMemory(index) && (index != 0 || !only_sends(name)))
+        check(argument, builder_.getInt64(1), Use::kHandOver);
     }
     const llvm::Attribute allocates = call.getFnAttr(llvm::Attribute::AllocSize);
-    const bool maps =
-        callee != nullptr && (callee->getName() == "mmap" || callee->getName() == "mmap64") && call.arg_size() > 1;
+    const bool maps = (name == "mmap" || name == "mmap64") && call.arg_size() > 1;
     if ((!allocates.isValid() && !maps) || !call.getType()->isPointerTy() || call.isMustTailCall()) return;
     auto* const invoke = dyn_cast<llvm::InvokeInst>(&call);
     builder_.SetInsertPoint(invoke != nullptr
@@ -237,28 +294,28 @@ class Instrumenter {
 
   /// Leaves the builder where it was.
   void check(Value* pointer, Value* size, Use use) {
-    const Value* const object = llvm::getUnderlyingObject(pointer);
-    const auto* const global = dyn_cast<llvm::GlobalVariable>(object);
-    if (pointer->getType()->getPointerAddressSpace() != 0 || (global != nullptr && global->isConstant()) ||
-        (isa<llvm::AllocaInst>(object) && !escaping_.contains(object))) {
-      return;
-    }
+    if (!may_be_mapped(pointer)) return;
+    const bool is_global = isa<llvm::GlobalVariable>(llvm::getUnderlyingObject(pointer));
     Instruction* const place = &*builder_.GetInsertPoint();
     Value* const address = builder_.CreatePtrToInt(pointer, builder_.getInt64Ty());
     const auto* const constant = dyn_cast<llvm::ConstantInt>(size);
     const std::uint64_t bytes = constant != nullptr ? constant->getZExtValue() : UINT64_MAX;
     if (!is_device_ && bytes <= check::kWidestInline) only_if_host_must_ask(address, bytes, use);
-    if (is_device_ && bytes <= check::kWidestInline && std::has_single_bit(bytes) && global == nullptr)
+    if (is_device_ && bytes <= check::kWidestInline && std::has_single_bit(bytes) && !is_global)
       only_if_kernel_must_ask(address, bytes, use);
+    call_hook(offsetof(Hooks, on_access), builder_.getVoidTy(), address, size, use);
+    builder_.SetInsertPoint(place);
+  }
+
+  llvm::CallInst* call_hook(std::size_t offset, llvm::Type* result, Value* address, Value* size, Use use) {
     llvm::Type* const word = builder_.getInt64Ty();
     llvm::CallInst* const call = builder_.CreateCall(
-        llvm::FunctionType::get(builder_.getVoidTy(), {word, word, builder_.getInt32Ty()}, false),
-        hook(offsetof(Hooks, on_access), builder_.getPtrTy()),
+        llvm::FunctionType::get(result, {word, word, builder_.getInt32Ty()}, false), hook(offset, builder_.getPtrTy()),
         {address, builder_.CreateZExtOrTrunc(size, word), builder_.getInt32(static_cast<std::uint32_t>(use))});
     // Reports know an access by the address that its call returns to.
     call->setCannotMerge();
     call->setDoesNotThrow();
-    builder_.SetInsertPoint(place);
+    return call;
   }
 
   llvm::Function& function_;
@@ -272,6 +329,7 @@ class Instrumenter {
   Value* arena_states_ = nullptr;
   std::vector<Instruction*> originals_;
   llvm::SmallPtrSet<const Value*, 16> escaping_;
+  llvm::DenseMap<const Instruction*, Value*> admitted_;  ///< Whether each access of a sweep has been checked ahead.
 };
 
 /// Before optimisation: a sanitizer's attribute keeps the optimiser from inventing loads.
@@ -290,14 +348,16 @@ struct Prepare : llvm::PassInfoMixin<Prepare> {
 };
 
 struct Instrument : llvm::PassInfoMixin<Instrument> {
-  static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
+  static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& analyses) {
     if (module.getTargetTriple().isGPU() || module.getNamedValue(check::kHooksSymbol) != nullptr)
       return llvm::PreservedAnalyses::all();
     for (llvm::Function& function : module) {
       if (function.isDeclaration() || function.hasFnAttribute(llvm::Attribute::Naked)) continue;
       if (function.hasFnAttribute(kIsPrepared)) function.removeFnAttr(llvm::Attribute::SanitizeAddress);
       function.removeFnAttr(llvm::Attribute::Memory);
-      Instrumenter(function).run();
+      auto& of_functions = analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module).getManager();
+      Instrumenter(function).run(of_functions);
+      of_functions.invalidate(function, llvm::PreservedAnalyses::none());
     }
     return llvm::PreservedAnalyses::none();
   }

@@ -49,11 +49,6 @@ enum class Operation : std::uint8_t {
 
 enum class Answer : std::uint8_t { kDone, kFailed, kFault };
 
-struct AccessChange {
-  Pages pages;
-  bool is_open;
-};
-
 /// An executable or shared object in the helper.
 struct LoadedObject {
   std::uintptr_t begin;
@@ -85,6 +80,7 @@ struct Channel {
   // Set before the helper starts.
   DeviceAddress arena_base;
   std::size_t arena_size;
+  bool has_aliases;
   bool is_under_debugger;
   bool has_fixed_layout;
   bool checks_accesses;

@@ -13,6 +13,11 @@ namespace {
 constexpr std::size_t kSmallestGap = std::size_t{1} << 20;
 constexpr std::size_t kPackingChunk = std::size_t{16} << 20;
 
+/// From about this size on, pages are moved as quickly as they are closed and opened.
+constexpr std::size_t kSmallestAliased = std::size_t{256} << 10;
+/// What one page table maps on x86-64. A whole table moves at once.
+constexpr std::size_t kPageTableSpan = std::size_t{2} << 20;
+
 /// Fresh pages cost several times more than the copy into them, so freed slots keep theirs, up to this much in all.
 constexpr std::size_t kMostResidentBytes = std::size_t{1} << 30;
 
@@ -48,11 +53,13 @@ Result<GuardedHeap::Placement> GuardedHeap::allocate(const Request& request) {
   const bool is_guarded = guarded_count_ < kMostGuarded;
   const std::size_t margin_after = is_guarded ? 0 : kMargin;
   const std::size_t needed = kMargin + request.size + request.alignment - 1 + margin_after;
-  const std::optional<Slot> slot = is_guarded ? take_guarded(size_class(needed, Pages::size_of_one()))
+  const std::optional<Slot> slot = is_guarded ? take_guarded(size_class(needed, Pages::size_of_one()), is_for_host)
                                               : take_packed(size_class(needed, kMargin), is_for_host);
   if (!slot) return Error{"the device has run out of addresses"};
 
-  const auto end = static_cast<std::uintptr_t>(advance(slot->begin, slot->size));
+  const DeviceAddress start =
+      arena_.is_alias(slot->begin) ? arena_.alias(slot->begin, slot->uses % Arena::kAliases) : slot->begin;
+  const auto end = static_cast<std::uintptr_t>(advance(start, slot->size));
   const std::uintptr_t latest = end - margin_after - request.size;
   const std::uintptr_t begin = latest - (latest - request.offset) % request.alignment;
   Tenancy tenancy{*slot, std::nullopt, is_for_host};
@@ -81,8 +88,8 @@ void GuardedHeap::set_stray_page(DeviceAddress page, bool is_open) {
   const std::lock_guard guard(mutex_);
   const auto next = open_.upper_bound(page);
   if (next != open_.begin() && page < advance(std::prev(next)->first, std::prev(next)->second)) return;
-  set_open({page, Pages::size_of_one()}, false, is_open);
-  open_.erase(page);
+  const AccessChange change{{page, Pages::size_of_one()}, is_open, true};
+  set_open_ ? set_open_(change) : void(arena_.set_open(change.pages, is_open));
 }
 
 void GuardedHeap::release(DeviceAddress address) {
@@ -93,7 +100,7 @@ void GuardedHeap::release(DeviceAddress address) {
   const auto& [slot, opened, is_for_host, is_closed] = node.mapped();
   live_bytes_ -= std::min(live_bytes_, slot.size);
   if (!opened) return packed_[is_for_host ? 1 : 0][slot.size].push_back(slot);
-  resident_[slot.size].push_back(slot);
+  resident_[{slot.size, arena_.is_alias(slot.begin)}].push_back({slot.begin, slot.size, slot.uses + 1});
   resident_bytes_ += slot.size;
   shrink_quarantine();
 }
@@ -106,19 +113,23 @@ void GuardedHeap::shrink_quarantine() {
       largest->second.pop_front();
       arena_.discard({slot.begin, slot.size});
       resident_bytes_ -= slot.size;
-      discarded_[slot.size].push_back(slot);
+      discarded_[largest->first].push_back(slot);
     }
   }
 }
 
-std::optional<GuardedHeap::Slot> GuardedHeap::take_guarded(std::size_t size) {
-  if (const auto slot = take_oldest(resident_[size], quarantine_length(size))) {
-    resident_bytes_ -= size;
-    return slot;
+std::optional<GuardedHeap::Slot> GuardedHeap::take_guarded(std::size_t size, bool is_for_host) {
+  for (const bool is_aliased : {true, false}) {
+    if (is_aliased && (!arena_.has_aliases() || is_for_host || size < kSmallestAliased)) continue;
+    const std::size_t keep = quarantine_length(size) / (is_aliased ? Arena::kAliases : 1);
+    if (const auto slot = take_oldest(resident_[{size, is_aliased}], keep)) {
+      resident_bytes_ -= size;
+      return slot;
+    }
+    if (const auto slot = take_oldest(discarded_[{size, is_aliased}], keep)) return slot;
+    if (const auto begin = take_fresh(size, is_aliased)) return Slot{*begin, size};
   }
-  if (const auto slot = take_oldest(discarded_[size], quarantine_length(size))) return slot;
-  if (const auto begin = take_fresh(size)) return Slot{*begin, size};
-  return take_oldest(discarded_[size], 0);
+  return take_oldest(discarded_[{size, false}], 0);
 }
 
 std::optional<GuardedHeap::Slot> GuardedHeap::take_packed(std::size_t size, bool is_for_host) {
@@ -138,18 +149,20 @@ std::optional<GuardedHeap::Slot> GuardedHeap::take_packed(std::size_t size, bool
 }
 
 /// The gap on each side grows with the block, so that an index which is wrong by a factor still lands in it.
-std::optional<DeviceAddress> GuardedHeap::take_fresh(std::size_t size) {
+std::optional<DeviceAddress> GuardedHeap::take_fresh(std::size_t size, bool is_aliased) {
+  std::size_t& used = used_[is_aliased ? 1 : 0];
   const std::size_t gap = std::max(size, kSmallestGap) / 2;
-  const std::size_t begin = align_up(used_ + gap, Pages::size_of_one());
-  if (begin + size + gap > arena_.size()) return std::nullopt;
-  used_ = begin + size + gap;
-  return advance(arena_.base(), begin);
+  const std::size_t end = align_up(used + gap + size, is_aliased ? kPageTableSpan : Pages::size_of_one());
+  if (end + gap > (is_aliased ? Arena::kAliasedSize : arena_.size())) return std::nullopt;
+  used = end + gap;
+  const DeviceAddress begin = advance(arena_.base(), end - size);
+  return is_aliased ? arena_.alias(begin, 0) : begin;
 }
 
 void GuardedHeap::set_open(Pages pages, bool is_for_host, bool is_open) {
   if (is_open) open_.emplace(pages.begin, pages.size);
   if (!is_open) open_.erase(pages.begin);
-  if (set_open_) set_open_(pages, is_open);
+  if (set_open_) set_open_({pages, is_open});
   if (is_for_host || !set_open_) arena_.set_open(pages, is_open);
 }
 

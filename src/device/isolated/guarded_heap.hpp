@@ -38,9 +38,11 @@ class GuardedHeap {
   };
 
   /// Opens or closes pages to kernels that run in another process. Empty if they run in this one.
-  using SetOpen = std::function<void(Pages, bool is_open)>;
+  using SetOpen = std::function<void(const AccessChange&)>;
 
-  GuardedHeap(const Arena& arena, SetOpen set_open) : arena_(arena), set_open_(std::move(set_open)) {}
+  GuardedHeap(const Arena& arena, SetOpen set_open) : arena_(arena), set_open_(std::move(set_open)) {
+    if (arena.has_aliases()) used_[0] = Arena::kAliasedSize;
+  }
 
   Result<Placement> allocate(const Request& request);
   void release(DeviceAddress address);
@@ -55,6 +57,7 @@ class GuardedHeap {
   struct Slot {
     DeviceAddress begin;
     std::size_t size;
+    std::size_t uses = 0;  ///< Chooses the next alias, if it has any.
   };
   struct Tenancy {
     Slot slot;
@@ -65,9 +68,9 @@ class GuardedHeap {
   /// Free slots of one size, oldest first.
   using Quarantine = std::deque<Slot>;
 
-  std::optional<Slot> take_guarded(std::size_t size);
+  std::optional<Slot> take_guarded(std::size_t size, bool is_for_host);
   std::optional<Slot> take_packed(std::size_t size, bool is_for_host);
-  std::optional<DeviceAddress> take_fresh(std::size_t size);
+  std::optional<DeviceAddress> take_fresh(std::size_t size, bool is_aliased = false);
   void set_open(Pages pages, bool is_for_host, bool is_open);
   void shrink_quarantine();
 
@@ -76,12 +79,14 @@ class GuardedHeap {
   std::mutex mutex_;
   std::unordered_map<DeviceAddress, Tenancy> live_;
   std::map<DeviceAddress, std::size_t> open_;  ///< The sizes of the runs of pages that are open for blocks.
-  std::size_t used_ = Arena::kUnusedStart;
   std::size_t guarded_count_ = 0;
   std::size_t live_bytes_ = 0;
   std::size_t resident_bytes_ = 0;  ///< In `resident_`.
-  std::map<std::size_t, Quarantine> resident_;
-  std::map<std::size_t, Quarantine> discarded_;
+  // By whether they have aliases.
+  std::size_t used_[2] = {Arena::kUnusedStart, Arena::kUnusedStart};
+  // By size, and then by that.
+  std::map<std::pair<std::size_t, bool>, Quarantine> resident_;
+  std::map<std::pair<std::size_t, bool>, Quarantine> discarded_;
   // By whether the host may use them.
   std::map<std::size_t, Quarantine> packed_[2];
   Slot packing_[2] = {};

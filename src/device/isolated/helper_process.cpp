@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "base/text.hpp"
 #include "os/file.hpp"
@@ -49,6 +50,7 @@ Result<std::unique_ptr<HelperProcess>> HelperProcess::start(const Options& optio
   Channel& channel = *new (memory) Channel;
   channel.arena_base = arena.base();
   channel.arena_size = arena.size();
+  channel.has_aliases = arena.has_aliases();
   channel.is_under_debugger = !options.debugger.empty();
   channel.has_fixed_layout = options.has_fixed_layout;
   channel.checks_accesses = options.checks_accesses;
@@ -94,6 +96,7 @@ Status HelperProcess::spawn(const Options& options, int channel_descriptor, int 
 }
 
 HelperProcess::~HelperProcess() {
+  catch_up();
   channel_.operation = Operation::kEnd;
   channel_.change_count = 0;
   if (!is_lost_) channel_.request.ring();
@@ -113,13 +116,22 @@ bool HelperProcess::is_alive() {
 }
 
 bool HelperProcess::exchange() {
-  if (is_lost_) return false;
-  channel_.request.ring();
+  post();
+  catch_up();
+  return !is_lost_;
+}
+
+void HelperProcess::post() {
+  owes_reply_ = !is_lost_;
+  if (owes_reply_) channel_.request.ring();
+}
+
+void HelperProcess::catch_up() {
+  if (!std::exchange(owes_reply_, false)) return;
   // A thread that went on polling would keep a processor from the kernel's own threads.
   constexpr std::uint64_t kPatienceNs = 20'000;
   channel_.reply.poll(replies_, kPatienceNs);
   is_lost_ = !channel_.reply.await(replies_, [&] { return is_alive(); });
-  return !is_lost_;
 }
 
 }  // namespace heddle::device::isolated

@@ -12,6 +12,7 @@ struct Options {
   std::string lib_directory;  ///< Heddle's.
   DeviceAddress base = Arena::default_base(0);
   std::size_t size = Arena::kDefaultSize;
+  bool has_aliases = false;
   /// A command that the helper's own is appended to, such as {"gdb", "--args"}. It has the terminal until it ends.
   std::vector<std::string> debugger;
   /// The same images, loaded in the same order, get the same addresses in every run. A host address may then be
@@ -35,6 +36,9 @@ class HelperProcess {
 
   /// Sends the message and waits for the reply. False if the helper has gone.
   bool exchange();
+  /// Sends it and goes on. The next message may be written after `catch_up`.
+  void post();
+  void catch_up();
 
  private:
   explicit HelperProcess(Channel& channel) : channel_(channel) {}
@@ -46,6 +50,7 @@ class HelperProcess {
   Channel& channel_;
   pid_t child_ = 0;
   bool is_lost_ = false;
+  bool owes_reply_ = false;
   std::uint32_t replies_ = 0;
 };
 

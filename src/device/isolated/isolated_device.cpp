@@ -29,7 +29,7 @@ std::uintptr_t number(Handle handle) {
 
 Result<std::unique_ptr<IsolatedDevice>> IsolatedDevice::start(const Options& options) {
   pthread_atfork(nullptr, nullptr, [] { is_forked.store(true, std::memory_order_relaxed); });
-  Result<std::unique_ptr<Arena>> arena = Arena::create(options.base, options.size);
+  Result<std::unique_ptr<Arena>> arena = Arena::create(options.base, options.size, options.has_aliases);
   if (!arena) return arena.error();
   Result<std::unique_ptr<HelperProcess>> helper = HelperProcess::start(options, **arena);
   if (!helper) return helper.error();
@@ -39,11 +39,37 @@ Result<std::unique_ptr<IsolatedDevice>> IsolatedDevice::start(const Options& opt
 IsolatedDevice::IsolatedDevice(std::unique_ptr<Arena> arena, std::unique_ptr<HelperProcess> helper)
     : arena_(std::move(arena)),
       helper_(std::move(helper)),
-      heap_(*arena_, [this](Pages pages, bool is_open) { set_open(pages, is_open); }) {}
+      heap_(*arena_, [this](const AccessChange& change) { add_change(change); }) {}
 
-void IsolatedDevice::set_open(Pages pages, bool is_open) {
+void IsolatedDevice::set_open(Pages pages, bool is_open) { add_change({pages, is_open}); }
+
+void IsolatedDevice::add_change(const AccessChange& change) {
   const std::lock_guard guard(lists_);
-  changes_.push_back({pages, is_open});
+  // A program may allocate and free for ever and launch nothing.
+  const auto is_undone = [&](const AccessChange& last) {
+    return last.is_open && !change.is_open && last.pages.begin == change.pages.begin &&
+           last.pages.size == change.pages.size && !last.is_spare && !change.is_spare;
+  };
+  if (!changes_.empty() && is_undone(changes_.back())) return changes_.pop_back();
+  changes_.push_back(change);
+}
+
+/// So that the helper makes them while this process copies.
+void IsolatedDevice::send_changes_ahead() {
+  const std::unique_lock turn(turn_, std::try_to_lock);
+  if (!turn || ruin_) return;
+  Channel& channel = helper_->channel();
+  std::unique_lock guard(lists_);
+  if (changes_.empty()) return;
+  guard.unlock();
+  helper_->catch_up();
+  guard.lock();
+  const auto sent = std::span(changes_).first(std::min(changes_.size(), channel.changes.size()));
+  std::ranges::copy(sent, channel.changes.begin());
+  channel.change_count = static_cast<std::uint32_t>(sent.size());
+  channel.operation = Operation::kNothing;
+  changes_.erase(changes_.begin(), changes_.begin() + std::ssize(sent));
+  helper_->post();
 }
 
 debug::Place IsolatedDevice::locate(std::uintptr_t address) const {
@@ -89,6 +115,7 @@ Status IsolatedDevice::ask(Operation operation, std::uintptr_t subject, std::spa
   if (is_forked.load(std::memory_order_relaxed)) return forked_error();
   if (ruin_) return *ruin_;
   if (bytes.size() > kMessageBytes) return Error{"the request is too long for the device's process"};
+  helper_->catch_up();
   Channel& channel = helper_->channel();
   channel.subject = subject;
   channel.size = static_cast<std::uint32_t>(bytes.size());
@@ -171,6 +198,8 @@ Status IsolatedDevice::copy_to_device(Queue /*queue*/, DeviceAddress destination
                                       std::size_t size) {
   if (is_forked.load(std::memory_order_relaxed)) return forked_error();
   if (arena_->contains(destination, size)) {
+    constexpr std::size_t kLongCopy = std::size_t{64} << 10;
+    if (size >= kLongCopy) send_changes_ahead();
     std::memcpy(arena_->view(destination), source, size);
     return {};
   }
@@ -190,6 +219,7 @@ Status IsolatedDevice::copy_to_host(Queue /*queue*/, void* destination, DeviceAd
   if (is_forked.load(std::memory_order_relaxed)) return forked_error();
   const std::lock_guard guard(turn_);
   for (std::size_t done = 0; done < size; done += kMessageBytes) {
+    helper_->catch_up();
     const std::size_t part = helper_->channel().subject_size = std::min(size - done, kMessageBytes);
     if (Status read = ask(Operation::kRead, number(source) + done, {}); !read) return read;
     std::memcpy(static_cast<std::byte*>(destination) + done, helper_->channel().bytes.data(), part);
@@ -212,6 +242,7 @@ Status IsolatedDevice::launch(Queue /*queue*/, const Launch& launch) {
   // What the kernel prints is to follow what the program has printed.
   if (__fpending(stdout) != 0) std::fflush(stdout);
   const std::lock_guard guard(turn_);
+  helper_->catch_up();
   helper_->channel().teams = launch.teams;
   helper_->channel().thread_limit = launch.thread_limit;
   return ask(Operation::kLaunch, number(launch.kernel), std::as_bytes(launch.arguments));

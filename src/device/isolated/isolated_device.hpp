@@ -62,6 +62,8 @@ class IsolatedDevice final : public Device {
   bool send(Operation operation);
   Error give_up(const Fault& fault);
 
+  void add_change(const AccessChange& change);
+  void send_changes_ahead();
   Result<Global> find(Operation operation, Program program, const char* name);
 
   const std::unique_ptr<Arena> arena_;
