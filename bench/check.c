@@ -2,7 +2,12 @@
 
 #include "harness.h"
 
-enum { kLength = 1 << 18, kSide = 512, kOrder = 96 };
+// For the triads. The other rows need at least this much.
+#ifndef LENGTH
+#define LENGTH (1 << 18)
+#endif
+
+enum { kLength = LENGTH, kSide = 512, kOrder = 96 };
 
 static double* array(int count, double value) {
   double* values = malloc((size_t)count * sizeof *values);

@@ -94,6 +94,9 @@ class Checker final : public offload::Wrapper, device::AccessWatcher {
   /// Nothing if it is innocent.
   std::optional<Finding> judge(const check::Access& access, Use use);
   Finding judge_foreign(const check::Access& access);
+  /// Where the notes on it are.
+  std::uintptr_t noted(const check::Access& access) const;
+  void mute(std::uintptr_t instruction, const check::Access& access);
   bool open_for_this_launch(const check::Access& access);
   Status explain(Status status);
 

@@ -1,5 +1,6 @@
 #include "check/diagnosis.hpp"
 
+#include <bit>
 #include <cinttypes>
 #include <cstring>
 
@@ -38,10 +39,22 @@ std::optional<std::string> part_at(const Block& block, std::size_t offset) {
   return name;
 }
 
-std::string describe_part(const Block& block, std::size_t offset) {
+/// Without debug information, the scalar is taken to be `width` bytes wide.
+std::string describe_part(const Block& block, std::size_t offset, std::size_t width = 1) {
   const std::optional<std::string> part = part_at(block, offset);
   if (part) return "'" + *part + "'";
+  offset -= offset % width;
   return offset == 0 ? block.label() : "byte " + with_commas(offset) + " of " + block.label();
+}
+
+const char* hint_for_member(const Holder& holder) {
+  const auto has = [&](const char* text) { return holder.name.find(text) != std::string::npos; };
+  if (has("._vptr")) return "an object with virtual functions must be constructed on the device";
+  if (has("._M_") || has(".__"))
+    return "mapping a container does not map its elements: take p = v.data(), map(p[0:n]), and use p in the kernel";
+  if (holder.block->origin == Block::Origin::kRegion)
+    return "a private copy, such as a lambda's, keeps its pointers: take a device address with use_device_ptr";
+  return "mapping a structure copies its pointers as they are: also map what each points to, as in map(s, s.p[0:n])";
 }
 
 const char* describe(device::MemoryKind kind) {
@@ -65,6 +78,8 @@ Finding stray_access(const Access& access, BlockTable& blocks) {
             .summary = access.describe() + " at " + hex(access.address) + ", where the device has no block"};
   }
   const bool is_mapping = block->origin == Block::Origin::kMapping;
+  const std::string miss = block->describe_miss(access.address);
+  const char* const separator = access.size != 0 && std::isdigit(miss.front()) != 0 ? ", " : " ";
   Finding finding =
       block->is_freed && block->contains(access.address)
           ? about(*block, Kind::kUseAfterFree,
@@ -72,7 +87,7 @@ Finding stray_access(const Access& access, BlockTable& blocks) {
                       block->label() + (is_mapping ? ", which is no longer mapped" : ", which was freed"),
                   is_mapping ? "a device address lasts only as long as its mapping: keep it mapped until its last use"
                              : "free it after its last use")
-          : about(*block, Kind::kOutOfBounds, access.describe() + " " + block->describe_miss(access.address),
+          : about(*block, Kind::kOutOfBounds, access.describe() + separator + miss,
                   hint_for_miss(*block, access.address));
   finding.details += blocks.describe_earlier(access.address, *block);
   return finding;
@@ -127,7 +142,19 @@ std::optional<Holder> find_holder(std::uintptr_t address, std::span<const offloa
       offset = at;
     }
   }
-  if (holder && holder->block != nullptr) holder->name = describe_part(*holder->block, offset);
+  if (!holder || holder->block == nullptr) return holder;
+  holder->name = describe_part(*holder->block, offset);
+  // Private copies, such as a lambda's, share a block.
+  std::uintptr_t start = holder->block->begin;
+  for (const offload::MapItem& item : items) {
+    const auto copy = static_cast<std::uintptr_t>(item.device_base);
+    const std::string name = variable_in(item.name.text);
+    if (holder->block->origin != Block::Origin::kRegion || copy < start || copy > holder->block->begin + offset ||
+        name.empty())
+      continue;
+    start = copy;
+    holder->name = "'" + name + "'";
+  }
   return holder;
 }
 
@@ -145,9 +172,7 @@ Finding host_pointer_on_device(const Access& access, const std::string& place, c
     finding.summary += ", through the pointer in " + holder->name;
     finding.variable = holder->block->variable();
     finding.details = holder->block->describe_life();
-    finding.hint =
-        "mapping a structure copies its pointers as they are: also map what each points to, as in "
-        "map(s, s.p[0:n])";
+    finding.hint = hint_for_member(*holder);
   }
   if (const Block* copy = blocks.copy_of(access.address)) {
     finding.details += kNewLine +
@@ -190,7 +215,8 @@ Finding wrong_read(const Access& access, const Block& block, std::size_t offset,
                    std::span<const debug::Frame> writer, bool is_on_host) {
   const std::string section = block.variable().empty() ? "..." : block.variable();
   const bool is_mapping = block.origin == Block::Origin::kMapping;
-  Finding finding = about(block, kind, access.describe() + " at " + describe_part(block, offset), "");
+  const std::size_t width = access.size <= sizeof(double) ? std::bit_floor(access.size) : sizeof(float);
+  Finding finding = about(block, kind, access.describe() + " at " + describe_part(block, offset, width), "");
   if (kind == Kind::kStaleDeviceRead) {
     finding.summary += ", which the host has changed";
     finding.hint = "add 'target update to(" + section + ")' before the kernel, or map it with 'always, to'";

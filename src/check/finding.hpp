@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +19,18 @@ struct Finding {
   std::string details;              ///< Lines, each after `kNewLine`.
   std::string hint;
 };
+
+/// The innermost frame that is not in the system's headers, or else the best there is. Null if the stack is empty.
+inline const debug::Frame* place_to_look(std::span<const debug::Frame> stack) {
+  const auto has_line = [](const debug::Frame& frame) { return frame.line != 0; };
+  const auto is_users = [&](const debug::Frame& frame) {
+    return has_line(frame) && frame.file.find("/include/c++/") == std::string::npos &&
+           !frame.file.starts_with("/usr/include/");
+  };
+  auto found = std::ranges::find_if(stack, is_users);
+  if (found == stack.end()) found = std::ranges::find_if(stack, has_line);
+  return found != stack.end() ? &*found : stack.empty() ? nullptr : stack.data();
+}
 
 inline constexpr const char* kNewLine = "\n  ";
 

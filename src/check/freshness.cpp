@@ -249,6 +249,7 @@ void Freshness::settle_host_writes(Pair& pair, std::size_t begin, std::size_t en
 
 void Freshness::before_launch() {
   ++resets_;
+  notes_.unmute_all();
   fill_blanks();
   for (const auto& [begin, end] : written_.take()) {
     for (auto next = by_host_end_.upper_bound(begin); next != by_host_end_.end() && next->second.block.host < end;) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "base/text.hpp"
 #include "check/finding.hpp"
@@ -32,8 +33,21 @@ std::vector<debug::Frame> Event::frames() const {
   if (line == 0) return frames;
   // The construct's own line is better than that of the call which the compiler made of it.
   debug::Frame construct{debug::source_function(function), file, line};
-  if (!frames.empty() && file.empty()) construct = {frames.front().function, frames.front().file, line};
-  if (!frames.empty() && frames.front().function == construct.function) frames.erase(frames.begin());
+  // Debug information knows the file's folder, and Flang's sites name no file at all.
+  const auto is_there = [&](const debug::Frame& frame) {
+    return construct.file.empty() ||
+           std::filesystem::path(frame.file).filename() == std::filesystem::path(construct.file).filename();
+  };
+  if (!frames.empty() && is_there(frames.front())) {
+    const debug::Frame& call = frames.front();
+    construct.file = call.file;
+    // The site's name is the longer, with its class.
+    const bool is_same = call.function.empty() || construct.function.find(call.function) != std::string::npos;
+    if (file.empty()) construct.function = call.function;
+    if (file.empty() || is_same || call.line == line) frames.erase(frames.begin());
+  } else if (!frames.empty() && frames.front().function == construct.function) {
+    frames.erase(frames.begin());
+  }
   frames.insert(frames.begin(), construct);
   return frames;
 }

@@ -38,7 +38,7 @@ void judge(const Checker& checker, Freshness& freshness, Freshness::Pair& pair, 
   finding.stack = host_frames(current_stack());
   finding.details += watching->history.describe_launches();
   watching->reporter.report(finding);
-  freshness.notes().mute(instruction);
+  freshness.notes().mute(instruction, pair.noted, pair.block.size);
 }
 
 /// Visits the part of an access that lies in each pair of a device.
@@ -55,7 +55,7 @@ void visit_pairs(Checker& checker, std::uintptr_t address, std::size_t size, Use
     if (use == Use::kHandOver && instruction != 0) {
       freshness.hand_over(*pair, offset, instruction);
     } else if (!freshness.note_host_access(first, pair->noted + offset, length, use, instruction) &&
-               !freshness.notes().is_muted(instruction)) {
+               !freshness.notes().is_muted(instruction, pair->noted + offset)) {
       judge(checker, freshness, *pair, {"the host", first, length, false}, use, instruction);
     }
   }
@@ -114,7 +114,7 @@ void on_access(std::uintptr_t address, std::size_t size, Use use) {
   const auto instruction = reinterpret_cast<std::uintptr_t>(__builtin_return_address(0));
   if (const Stretch* const stretch = known_stretch(address, size)) {
     if (admit(*stretch, address, size, use, instruction)) return;
-    if (use <= Use::kCopy && stretch->freshness->notes().is_muted(instruction)) return;
+    if (use <= Use::kCopy && stretch->freshness->notes().is_muted(instruction, address + stretch->to_noted)) return;
   }
   look_up(address, [&] {
     for (Checker* checker : watching->checkers) {

@@ -120,8 +120,7 @@ std::optional<Finding> Checker::judge(const check::Access& access, Use use) {
   if (!freshness_ || use == Use::kWrite) return std::nullopt;
 
   const std::size_t offset = access.address - block->begin;
-  const auto verdict =
-      freshness_->judge_device_read(mirror != nullptr ? mirror->block + offset : access.address, access.size, use);
+  const auto verdict = freshness_->judge_device_read(noted(access), access.size, use);
   if (!verdict) return std::nullopt;
   const std::uintptr_t writer = verdict->writer - 1;
   return wrong_read(access, *block, offset + verdict->offset, verdict->kind,
@@ -140,6 +139,20 @@ bool Checker::open_for_this_launch(const check::Access& access) {
   return true;
 }
 
+std::uintptr_t Checker::noted(const check::Access& access) const {
+  const Notes::Mirror* const mirror = freshness_->notes().mirror_of(access.address, access.size);
+  return mirror != nullptr ? mirror->block + (access.address - mirror->variable) : access.address;
+}
+
+/// For the block that it was in, or else for as far as a kernel may stray.
+void Checker::mute(std::uintptr_t instruction, const check::Access& access) {
+  const Block* const block = session_.blocks.find(access.address);
+  const bool is_inside = block != nullptr && block->contains(access.address, access.size);
+  const std::size_t reach = kMostOpenedPages * Pages::size_of_one();
+  freshness_->notes().mute(instruction, noted(access) - (is_inside ? access.address - block->begin : reach),
+                           is_inside ? block->size : 2 * reach);
+}
+
 void Checker::on_kernel_fault(const Fault& fault) {
   const check::Access access{"a kernel", fault.address, fault.size, fault.is_write};
   const bool is_question = fault.kind == Fault::Kind::kSuspectAccess;
@@ -151,15 +164,15 @@ void Checker::on_kernel_fault(const Fault& fault) {
     return freshness_ && has_asked_ && (*freshness_->notes().states(fault.address) & kInside) == 0;
   };
   if (goes_on && !is_question && (was_asked() || !strayed_.insert(fault.frames[0]).second)) return;
-  if (is_question && freshness_->notes().is_muted(fault.frames[0] + 1)) return;
+  if (is_question && freshness_->notes().is_muted(fault.frames[0] + 1, noted(access))) return;
 
   std::optional<Finding> finding =
       is_access ? judge(access, use_of(fault.is_write, fault.is_copy)) : plain_fault(fault);
   // Another thread has put a block there since.
   if (!finding && goes_on) return;
   if (!finding) finding = plain_fault(fault);
-  if (const auto place = describe_host_address(fault.address);
-      fault.kind == Fault::Kind::kBadCall && place && isolated_ != nullptr) {
+  const bool is_isolated_call = fault.kind == Fault::Kind::kBadCall && isolated_ != nullptr;
+  if (const auto place = is_isolated_call ? describe_host_address(fault.address) : std::nullopt) {
     finding->kind = Kind::kHostPointerOnDevice;
     finding->summary = "a kernel called an address that is " + *place;
     finding->hint = "a function pointer, or an object with virtual functions, must be made on the device";
@@ -173,7 +186,7 @@ void Checker::on_kernel_fault(const Fault& fault) {
   if (!goes_on && session_.settings.enabled) session_.reporter.report_last(completed(session_, *finding));
   session_.reporter.report(completed(session_, *finding));
   if (!is_question) return;
-  freshness_->notes().mute(fault.frames[0] + 1);
+  mute(fault.frames[0] + 1, access);
   if (finding->kind == Kind::kOutOfBounds || finding->kind == Kind::kUseAfterFree) has_asked_ = true;
 }
 
@@ -207,7 +220,7 @@ void Checker::report(const AccessWatcher::Access& watched, std::string_view prob
   const bool is_stray =
       problem.empty() && !is_foreign && (block == nullptr || !block->contains(access.address, access.size));
   const bool goes_on = is_stray ? open_for_this_launch(access) : !is_foreign;
-  if (goes_on && freshness_->notes().is_muted(watched.instruction)) return;
+  if (goes_on && freshness_->notes().is_muted(watched.instruction, access.address)) return;
 
   std::optional<Finding> finding = problem.empty()
                                        ? judge(access, use_of(watched.is_write, watched.is_copy))
@@ -218,7 +231,7 @@ void Checker::report(const AccessWatcher::Access& watched, std::string_view prob
   // A write outside the device's own variables could damage the emulator.
   if (!goes_on || (!problem.empty() && access.is_write)) session_.reporter.report_last(completed(session_, *finding));
   session_.reporter.report(completed(session_, *finding));
-  freshness_->notes().mute(watched.instruction);
+  mute(watched.instruction, access);
 }
 
 }  // namespace heddle::check

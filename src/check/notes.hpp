@@ -112,9 +112,25 @@ class Notes {
   }
   std::uintptr_t instruction_of(Writer number) const { return tables_.instructions[number].load(); }
 
-  /// An instruction that has been reported is not asked about again.
-  void mute(std::uintptr_t instruction) const { tables_.is_muted[number_for(instruction)].store(true); }
-  bool is_muted(std::uintptr_t instruction) const { return tables_.is_muted[number_for(instruction)].load(); }
+  /// An instruction that has been reported is not asked about those addresses again, until `unmute_all`. It may well
+  /// go wrong on another variable, but after a few it is muted altogether. For one thread at a time.
+  void mute(std::uintptr_t instruction, std::uintptr_t begin, std::size_t size) const {
+    Mutes& mutes = tables_.mutes[number_for(instruction)];
+    const std::size_t count = mutes.round.load() == tables_.round.load() ? mutes.count.load() : 0;
+    if (count == mutes.ranges.size()) return;
+    mutes.ranges[count].begin.store(begin);
+    mutes.ranges[count].size.store(size);
+    mutes.count.store(count + 1);
+    mutes.round.store(tables_.round.load());
+  }
+  bool is_muted(std::uintptr_t instruction, std::uintptr_t address) const {
+    const Mutes& mutes = tables_.mutes[number_for(instruction)];
+    if (mutes.round.load() != tables_.round.load()) return false;
+    const std::span ranges(mutes.ranges.data(), mutes.count.load());
+    return ranges.size() == mutes.ranges.size() ||
+           std::ranges::any_of(ranges, [&](const auto& each) { return address - each.begin.load() < each.size.load(); });
+  }
+  void unmute_all() const { tables_.round.fetch_add(1); }
 
   /// Notes a kernel's access. False if the checker must look at it first.
   HEDDLE_INLINE bool admit(std::uintptr_t address, std::size_t size, Use use, std::uintptr_t instruction) const {
@@ -169,10 +185,21 @@ class Notes {
   /// Less than the gaps between blocks.
   static constexpr std::size_t kBytesOfLackFlag = std::size_t{256} << 10;
 
+  struct Mutes {
+    struct Range {
+      std::atomic<std::uintptr_t> begin;
+      std::atomic<std::size_t> size;
+    };
+    std::atomic<std::uint64_t> round;
+    std::atomic<std::size_t> count;
+    std::array<Range, 8> ranges;
+  };
+
   /// In the place of the notes for the arena's first bytes, which the heap leaves as a gap.
   struct Tables {
     std::array<std::atomic<std::uintptr_t>, 65536> instructions;
-    std::array<std::atomic<bool>, 65536> is_muted;
+    std::atomic<std::uint64_t> round;
+    std::array<Mutes, 65536> mutes;
     std::atomic<std::size_t> mirror_count;
     std::array<Mirror, 1024> mirrors;
     std::array<std::atomic<bool>, device::isolated::Arena::kAliasedSize / kBytesOfLackFlag> may_lack;
@@ -187,9 +214,9 @@ class Notes {
 
   HEDDLE_INLINE bool admit_sized(std::uintptr_t address, std::size_t size, Use use, std::uintptr_t instruction) const {
     const Summary summary = summarize(address, size);
-    if ((summary.all & kInside) == 0) return is_muted(instruction);
+    if ((summary.all & kInside) == 0) return is_muted(instruction, address);
     if (use != Use::kWrite)
-      return (summary.all & kMayRead) != 0 || !is_suspect(address, size, use) || is_muted(instruction);
+      return (summary.all & kMayRead) != 0 || !is_suspect(address, size, use) || is_muted(instruction, address);
     note_write(address, size, instruction);
     return true;
   }

@@ -11,6 +11,7 @@
 #include "check/sarif.hpp"
 #include "debug/source.hpp"
 #include "os/file.hpp"
+#include "os/output_path.hpp"
 #include "os/report.hpp"
 
 namespace heddle::check {
@@ -33,10 +34,11 @@ std::vector<std::string> names_in(const Finding& finding) {
 }
 
 std::string identity_of(const Finding& finding) {
-  const auto known = std::ranges::find_if(finding.stack, [](const debug::Frame& frame) { return frame.line != 0; });
-  const auto frame = known != finding.stack.end() ? known : finding.stack.begin();
+  const debug::Frame* const frame = place_to_look(finding.stack);
   return std::string(name_of(finding.kind)) + " " + finding.variable + " " +
-         (frame != finding.stack.end() ? debug::describe(*frame) : "");
+         (frame == nullptr      ? ""
+          : frame->line != 0 ? format("%s:%d", frame->file.c_str(), frame->line)
+                                : frame->function);
 }
 
 std::string body_of(const Finding& finding) {
@@ -60,7 +62,7 @@ std::string render(const Finding& finding) {
 }
 
 Reporter::Reporter(const config::CheckSettings& settings, Suppressions suppressions)
-    : is_checking_(settings.enabled), log_(is_checking_ ? settings.log : ""), suppressions_(std::move(suppressions)) {
+    : is_checking_(settings.enabled), log_(is_checking_ && !settings.log.empty() ? os::output_path(settings.log) : ""), suppressions_(std::move(suppressions)) {
   append_to_log(kCheckedLine);
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "os/rank.hpp"
 
 namespace heddle::check {
 namespace {
@@ -18,18 +19,24 @@ std::string as_text(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-/// Relative to the working directory where it can be, which is how code hosts find a file in a repository.
 std::string uri_of(const std::string& file) {
   std::error_code error;
-  const fs::path whole = fs::absolute(file, error).lexically_normal();
-  const fs::path relative = whole.lexically_relative(fs::current_path(error));
-  const bool is_outside = relative.empty() || *relative.begin() == "..";
-  std::string uri = is_outside ? "file://" : "";
-  for (const unsigned char letter : (is_outside ? whole : relative).string()) {
+  std::string uri = "file://";
+  for (const unsigned char letter : fs::absolute(file, error).lexically_normal().string()) {
     const bool is_plain = letter < 128 && (std::isalnum(letter) != 0 || std::strchr("/-._~", letter) != nullptr);
     uri += is_plain ? std::string(1, static_cast<char>(letter)) : format("%%%02X", letter);
   }
   return uri;
+}
+
+/// Code hosts find a file of a repository by a relative name. It is not for the program to make one, as it may have
+/// changed its directory.
+void make_relative(Json& value, const std::string& folder) {
+  if (!value.is_structured()) return;
+  for (Json& part : value) make_relative(part, folder);
+  if (const auto uri = value.find("uri"); uri != value.end() && uri->is_string()) {
+    if (const std::string whole = *uri; whole.starts_with(folder)) *uri = whole.substr(folder.size());
+  }
 }
 
 Json location_of(const debug::Frame& frame) {
@@ -48,10 +55,11 @@ std::string log_line(const Finding& finding, const std::string& text) {
   result["level"] = is_warning(finding.kind) ? "warning" : "error";
   result["message"]["text"] = text;
   result["properties"]["variable"] = finding.variable;
-  for (const debug::Frame& frame : finding.stack) {
+  if (const auto rank = os::rank()) result["properties"]["rank"] = *rank;
+  for (const debug::Frame& frame : finding.stack)
     result["stacks"][0]["frames"].push_back(Json::object({{"location", location_of(frame)}}));
-    if (!frame.file.empty() && !result.contains("locations")) result["locations"].push_back(location_of(frame));
-  }
+  if (const debug::Frame* const frame = place_to_look(finding.stack); frame != nullptr && !frame->file.empty())
+    result["locations"].push_back(location_of(*frame));
   return as_text(result, -1);
 }
 
@@ -76,6 +84,7 @@ Outcome read_log(std::string_view log) {
     outcome.errors += result["level"] == "error" ? 1 : 0;
     run["results"].push_back(result);
   }
+  make_relative(run["results"], uri_of("./"));
   Json file;
   file["$schema"] = "https://json.schemastore.org/sarif-2.1.0.json";
   file["version"] = "2.1.0";

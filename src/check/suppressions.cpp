@@ -27,10 +27,19 @@ std::string_view without_quotes(std::string_view text) {
 
 /// Only * and ? are special, as brackets are part of a section's name.
 std::string as_pattern(std::string_view text) {
+  // A file matches from any folder on.
+  while (text.starts_with("./") || text.starts_with("../")) text.remove_prefix(text.find('/') + 1);
   std::string pattern;
   for (const char letter : text)
     pattern += letter == '[' || letter == '\\' ? std::string{'\\', letter} : std::string{letter};
   return pattern;
+}
+
+/// The name of a lambda has a '#' too, as in "{lambda(int)#1}".
+std::string_view without_comment(std::string_view line) {
+  std::size_t mark = line.find('#');
+  while (mark != std::string_view::npos && mark != 0 && line[mark - 1] == ')') mark = line.find('#', mark + 1);
+  return line.substr(0, mark);
 }
 
 void replace_all(std::string& text, std::string_view old_text, std::string_view new_text) {
@@ -81,7 +90,7 @@ Result<Suppressions> Suppressions::read(const std::string& path) {
   int number = 0;
   for (const std::string_view whole : split(text, '\n')) {
     ++number;
-    const std::string_view line = trim(whole.substr(0, whole.find('#')));
+    const std::string_view line = trim(without_comment(whole));
     if (line.empty()) continue;
     const Result<Rule> rule = parse(line);
     if (!rule) return Error{format("%s:%d: %s", path.c_str(), number, rule.error().message.c_str())};

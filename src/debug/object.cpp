@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include "base/text.hpp"
 #include "debug/entries.hpp"
@@ -75,6 +76,10 @@ Frame call_of(Dwarf_Die& unit, Dwarf_Die& inlined) {
 }  // namespace
 
 std::string demangle(const char* symbol) {
+  // Flang's names are in lower case, and capitals mark their parts. The last is the innermost.
+  if (const std::string_view name = symbol; name.starts_with("_Q")) {
+    return std::string(name.substr(name.find_last_of("BCEFMNPQST") + 1));
+  }
   char* const readable =
       std::strncmp(symbol, "_Z", 2) == 0 ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr;
   std::string name = readable != nullptr ? readable : symbol;
@@ -130,6 +135,13 @@ std::vector<Frame> Object::frames_at(std::uint64_t address) const {
     for (Dwarf_Die& function : functions) {
       frames.back().function = text_or_empty(dwarf_diename(&function));
       if (dwarf_tag(&function) == DW_TAG_inlined_subroutine) frames.push_back(call_of(*unit, function));
+    }
+    // A name may be relative to where the compiler ran.
+    Dwarf_Attribute attribute;
+    std::filesystem::path folder = text_or_empty(dwarf_formstring(dwarf_attr(&*unit, DW_AT_comp_dir, &attribute)));
+    if (!folder.is_absolute()) folder.clear();
+    for (Frame& frame : frames) {
+      if (!frame.file.empty()) frame.file = (folder / frame.file).lexically_normal();
     }
   }
   if (frames.back().function.empty()) frames.back().function = symbol_at(address).value_or(Symbol{}).name;

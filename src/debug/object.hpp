@@ -31,7 +31,7 @@ struct Symbol {
   std::uint64_t size;
 };
 
-/// Names that are not C++'s stay as they are.
+/// Names that are neither C++'s nor Flang's stay as they are.
 std::string demangle(const char* symbol);
 
 /// An ELF file, with the addresses that it was linked at. For one thread at a time.

@@ -27,6 +27,33 @@ bool is_outlined(std::string_view function) {
          function.find("._omp_") != std::string_view::npos;
 }
 
+bool is_fortran(const std::string& file) {
+  const std::string extension = fs::path(file).extension();
+  return extension.starts_with(".f") || extension.starts_with(".F");
+}
+
+/// None for Heddle's own code. A bug in a loop asks for the same ones at every step.
+std::vector<Frame> frames_at(const Place& place) {
+  // Never destroyed: reports also come while the process exits.
+  static auto& mutex = *new std::mutex;
+  static auto& known = *new std::map<Place, std::vector<Frame>>;
+  const std::lock_guard guard(mutex);
+  const auto [entry, is_new] = known.try_emplace(place, 1);
+  std::vector<Frame>& frames = entry->second;
+  if (is_new && is_heddles(place.object)) {
+    frames.clear();
+  } else if (is_new) {
+    with_object(place.object, [&](const Object& object) { frames = object.frames_at(place.address); });
+  }
+  return frames;
+}
+
+/// Device images are loaded from memory, and have only a descriptor for a name.
+std::string name_without_symbol(const Place& place) {
+  const std::string file = place.object.starts_with("/proc/") ? "device-image" : fs::path(place.object).filename();
+  return format("%s+0x%" PRIx64, file.c_str(), place.address);
+}
+
 }  // namespace
 
 bool is_heddles(const std::string& object) {
@@ -74,21 +101,21 @@ std::vector<Frame> own_frames(std::span<const Place> stack) {
   std::size_t kept = 0;
   bool follows_outlined = false;
   for (const Place& place : stack) {
-    if (is_heddles(place.object)) continue;
-    std::vector<Frame> frames(1);
-    with_object(place.object, [&](const Object& object) { frames = object.frames_at(place.address); });
+    std::vector<Frame> frames = frames_at(place);
+    if (frames.empty()) continue;
     // The C library's frames say little but for the outermost, which is what the program called.
     if (is_c_library(place.object)) {
       own.resize(kept);
       frames = {{.function = frames.back().function}};
     }
     for (Frame& frame : frames) {
-      if (frame.function == "_start") continue;
-      const bool outlined = is_outlined(frame.function);
+      // Flang makes up a `main` that calls the program.
+      if (frame.function == "_start" || (frame.function == "main" && is_fortran(frame.file))) continue;
+      // Clang's entry to a task has a line and no name.
+      const bool outlined = is_outlined(frame.function) || (frame.function.empty() && frame.line != 0);
       const bool is_repeat = std::exchange(follows_outlined, outlined) && outlined;
       frame.function = source_function(frame.function);
-      if (frame.function.empty())
-        frame.function = format("%s+0x%" PRIx64, fs::path(place.object).filename().c_str(), place.address);
+      if (frame.function.empty() && frame.line == 0) frame.function = name_without_symbol(place);
       if (!is_repeat) own.push_back(std::move(frame));
       if (!is_c_library(place.object)) kept = own.size();
     }

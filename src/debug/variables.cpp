@@ -69,7 +69,9 @@ std::string name_within(Dwarf_Die type, std::size_t offset) {
     const std::optional<Dwarf_Die> members_type = type_of(member);
     if (!members_type || inside >= size_of(members_type)) continue;
     const std::string name = text_or_empty(dwarf_diename(&member));
-    return (name.empty() ? "" : "." + name) + name_within(*members_type, inside);
+    // An empty base class shares its place with the members.
+    std::string whole = (name.empty() ? "" : "." + name) + name_within(*members_type, inside);
+    if (!whole.empty()) return whole;
   }
   return "";
 }

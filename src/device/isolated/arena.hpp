@@ -34,7 +34,7 @@ class Arena {
  public:
   static constexpr std::size_t kDefaultSize = std::size_t{512} << 30;
   /// The heap leaves this much alone, so the notes on it are free for other uses.
-  static constexpr std::size_t kUnusedStart = std::size_t{2} << 20;
+  static constexpr std::size_t kUnusedStart = std::size_t{16} << 20;
   /// Bytes of notes for each byte of memory.
   static constexpr std::size_t kNotePlanes = 3;
   /// How much of the file has aliases, and how many of them are for blocks. There is one more.

@@ -1,5 +1,6 @@
 // One bug for each case, in C that is also C++. expect_bugs.py explains the comments. The levels are `plain` for an
-// unmodified binary, `exact` for a build with --check, and `emu`; `cpu` is the first two and `all` is all three.
+// unmodified binary, `exact` for a build with --check, and `emu`; `cpu` is the first two and `all` is all three. `c++` is
+// for that language alone.
 
 #include <assert.h>
 #include <omp.h>
@@ -9,6 +10,8 @@
 #include <string.h>
 
 #ifdef __cplusplus
+#include <vector>
+
 extern "C" {
 #endif
 void* llvm_omp_target_alloc_host(size_t size, int device);
@@ -265,6 +268,106 @@ static void missing_update_from(int n) {
   }
 }
 
+// Large blocks use their pages again at another address, and long loops are checked once, before they start.
+
+static void large_no_longer_mapped(int n) {
+  double *flux = ones(400 * n), *first = NULL;
+  for (int step = 0; step < 2; ++step) {
+#pragma omp target data map(flux[0 : 400 * n])
+    {
+      if (step == 0) first = (double*)omp_get_mapped_ptr(flux, 0);
+#pragma omp target is_device_ptr(first)
+      first[2] += 2;  // large_no_longer_mapped [all] use-after-free: 'flux[0:400 * n]', which is no longer mapped
+    }
+  }
+  if (flux[2] != 3) omp_target_free(flux, 0);  // The stray write reached the new block.
+}
+
+static void large_before(int n) {
+  double* flux = ones(400 * n);
+#pragma omp target map(flux[0 : 400 * n])
+  flux[0] = 2;
+#pragma omp target map(flux[2 : 400 * n - 2])
+  flux[n - 249] = 2;  // large_before [exact,emu] out-of-bounds: 8 bytes before the start of 'flux[2:400 * n - 2]'
+}
+
+static void large_missing_from(int n) {
+  double* flux = ones(400 * n);
+#pragma omp target map(to : flux[0 : 400 * n])
+  for (int i = 0; i < n; ++i) flux[300 * n + i] = 2;
+  double sum = 0;
+  for (int i = 0; i < 400 * n; ++i) sum += flux[i];  // large_missing_from [exact] stale-host-read: 'flux[75000]'
+  sink = sum;
+}
+
+static void loop_past(int n) {
+  double* flux = ones(n);
+#pragma omp target map(flux[0 : n - 1])
+  for (int i = n - 1; i >= 0; --i) flux[i] = i;  // loop_past [exact,emu] out-of-bounds: the end of 'flux[0:n - 1]'
+}
+
+static void loop_with_gaps(int n) {
+  double* flux = ones(2 * n);
+#pragma omp target map(from : flux[0 : 2 * n])
+  for (long i = 0; i < n; ++i) flux[2 * i] = 2;
+  sink = flux[101];  // loop_with_gaps [exact] uninitialized-read: 'flux[101]', which was copied from the device
+}
+
+static void loop_with_condition(int n) {
+  double* flux = ones(n);
+#pragma omp target map(from : flux[0 : n])
+  for (int i = 0; i < n; ++i) {
+    if (i != n / 2) flux[i] = 2;
+  }
+  sink = flux[n / 2];  // loop_with_condition [exact] uninitialized-read: 'flux[125]'
+}
+
+static void loop_gathers(int n) {
+  double* flux = ones(n);
+#pragma omp target map(from : flux[0 : n])
+  for (int i = 0; i < n; ++i) flux[i] = 2 * flux[(i * i + 7) % n];  // loop_gathers [exact,emu] uninitialized-read: flux
+}
+
+static void loop_on_host(int n) {
+  double *flux = ones(n), sum = 0;
+#pragma omp target data map(to : flux[0 : n])
+  {
+    for (int i = 0; i < n; ++i) flux[i] = i < n - 1 ? 1 : 2;
+#pragma omp target map(sum)
+    for (int i = 0; i < n; ++i) sum += flux[i];  // loop_on_host [exact] stale-device-read: 'flux[249]'
+  }
+  sink = sum;
+}
+
+static __attribute__((noinline)) double total(const double* values, int n) {
+  double sum = 0;
+  for (int i = 0; i < n; ++i) sum += values[i];
+  return sum;
+}
+
+/// For exact_c.test: one instruction goes wrong on two variables.
+static void two_stale(int n) {
+  double *scratch = ones(n), *flux = ones(n);
+#pragma omp target map(to : scratch[0 : n], flux[0 : n])
+  scratch[1] = flux[1] = 2;
+  sink = total(scratch, n) + total(flux, n);
+}
+
+#ifdef __cplusplus
+static void container(int n) {
+  std::vector<double> flux(n);
+#pragma omp target
+  flux[3] = 2;  // container [c++] host-pointer-on-device: mapping a container does not map its elements
+}
+
+static void lambda(int n) {
+  double* flux = ones(n);
+  const auto set = [=] { flux[3] = 2; };  // lambda [c++] host-pointer-on-device: through the pointer in 'set'
+#pragma omp target firstprivate(set)
+  set();
+}
+#endif
+
 #define CASE(name) \
   if (strcmp(words[i], #name) == 0) name(length);
 
@@ -276,6 +379,11 @@ int main(int count, char** words) {
     CASE(wrong_kind) CASE(wrong_device) CASE(long_for_heap) CASE(long_for_static) CASE(long_for_local) CASE(long_update)
     CASE(long_copy) CASE(wild_section) CASE(trap) CASE(recursion) CASE(leaked) CASE(missing_to) CASE(half_written)
     CASE(missing_update_to) CASE(stale_variable) CASE(missing_from) CASE(missing_update_from)
+    CASE(large_no_longer_mapped) CASE(large_before) CASE(large_missing_from) CASE(loop_past) CASE(loop_with_gaps)
+    CASE(loop_with_condition) CASE(loop_gathers) CASE(loop_on_host) CASE(two_stale)
+#ifdef __cplusplus
+    CASE(container) CASE(lambda)
+#endif
 #ifndef FOR_GPU
     CASE(assertion) CASE(killed)
 #endif

@@ -187,6 +187,35 @@ void explicit_memory_and_threads() {
   }
 }
 
+/// Threads share a table, and each block differs a little from the one that had its pages.
+void large_blocks_in_threads() {
+  constexpr int kLarge = 60'000;
+  const std::vector<double> table(kLarge, 1);
+  const double* shared = table.data();
+#pragma omp parallel for num_threads(3)
+  for (int round = 0; round < 40; ++round) {
+    const int count = kLarge - round % 3 * 700;
+    std::vector<double> storage(count);
+    double* own = storage.data();
+#pragma omp target map(to : shared[0 : kLarge]) map(from : own[0 : count])
+    for (int i = 0; i < count; ++i) own[i] = shared[i] + round;
+    double sum = 0;
+    for (int i = 0; i < count; ++i) sum += own[i] - shared[i];
+    EXPECT(sum == count * round);
+  }
+}
+
+void memory_reused_by_a_library() {
+  void* (*const volatile allocate)(std::size_t, std::size_t) = std::calloc;
+  for (int round = 0; round < 2; ++round) {
+    auto* values = static_cast<double*>(allocate(kCount, sizeof(double)));
+    EXPECT(values[3] == 0);
+#pragma omp target map(to : values[0 : kCount])
+    values[3] = 1;
+    std::free(values);
+  }
+}
+
 void children_of_its_own() {
   const pid_t child = fork();
   if (child == 0) std::exit(0);
@@ -227,6 +256,8 @@ int main(int count, char** /*words*/) {
   library_calls_in_kernels();
   variables_on_device();
   explicit_memory_and_threads();
+  large_blocks_in_threads();
+  memory_reused_by_a_library();
   std::fflush(stdout);
   children_of_its_own();
   many_blocks(count > 1 ? 1'000'000 : 26'000);

@@ -30,7 +30,7 @@ for number, case, _, kind, text in cases:
         "line": kind != "device-lost" and (line is None or int(line[1]) != number),
         "text": text.strip() not in report,
         "status": run.returncode != (0 if kind == "leak" else 66),
-        "frames": re.search(r"libomp|device-helper|check\.so|__kmpc|__tgt|omp_outlined", report) is not None,
+        "frames": re.search(r"libomp|device-helper|check\.so|__kmpc|__tgt|omp_outlined|_QQmain", report) is not None,
     }
     if wrong := [name for name, is_wrong in problems.items() if is_wrong]:
         failures.append(
