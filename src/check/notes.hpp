@@ -127,8 +127,9 @@ class Notes {
     const Mutes& mutes = tables_.mutes[number_for(instruction)];
     if (mutes.round.load() != tables_.round.load()) return false;
     const std::span ranges(mutes.ranges.data(), mutes.count.load());
-    return ranges.size() == mutes.ranges.size() ||
-           std::ranges::any_of(ranges, [&](const auto& each) { return address - each.begin.load() < each.size.load(); });
+    return ranges.size() == mutes.ranges.size() || std::ranges::any_of(ranges, [&](const auto& each) {
+             return address - each.begin.load() < each.size.load();
+           });
   }
   void unmute_all() const { tables_.round.fetch_add(1); }
 
@@ -209,7 +210,8 @@ class Notes {
   HEDDLE_INLINE std::span<std::atomic<bool>> lack_flags(std::uintptr_t address, std::size_t size) const {
     if (!is_aliased(address)) return {};
     const std::size_t offset = arena_.offset_of(device::DeviceAddress{address});
-    return {&tables_.may_lack[offset / kBytesOfLackFlag], &tables_.may_lack[(offset + size - 1) / kBytesOfLackFlag] + 1};
+    return {&tables_.may_lack[offset / kBytesOfLackFlag],
+            &tables_.may_lack[(offset + size - 1) / kBytesOfLackFlag] + 1};
   }
 
   HEDDLE_INLINE bool admit_sized(std::uintptr_t address, std::size_t size, Use use, std::uintptr_t instruction) const {

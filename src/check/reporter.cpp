@@ -36,9 +36,9 @@ std::vector<std::string> names_in(const Finding& finding) {
 std::string identity_of(const Finding& finding) {
   const debug::Frame* const frame = place_to_look(finding.stack);
   return std::string(name_of(finding.kind)) + " " + finding.variable + " " +
-         (frame == nullptr      ? ""
+         (frame == nullptr   ? ""
           : frame->line != 0 ? format("%s:%d", frame->file.c_str(), frame->line)
-                                : frame->function);
+                             : frame->function);
 }
 
 std::string body_of(const Finding& finding) {
@@ -62,7 +62,9 @@ std::string render(const Finding& finding) {
 }
 
 Reporter::Reporter(const config::CheckSettings& settings, Suppressions suppressions)
-    : is_checking_(settings.enabled), log_(is_checking_ && !settings.log.empty() ? os::output_path(settings.log) : ""), suppressions_(std::move(suppressions)) {
+    : is_checking_(settings.enabled),
+      log_(is_checking_ && !settings.log.empty() ? os::output_path(settings.log) : ""),
+      suppressions_(std::move(suppressions)) {
   append_to_log(kCheckedLine);
 }
 

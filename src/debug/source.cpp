@@ -27,11 +27,6 @@ bool is_outlined(std::string_view function) {
          function.find("._omp_") != std::string_view::npos;
 }
 
-bool is_fortran(const std::string& file) {
-  const std::string extension = fs::path(file).extension();
-  return extension.starts_with(".f") || extension.starts_with(".F");
-}
-
 /// None for Heddle's own code. A bug in a loop asks for the same ones at every step.
 std::vector<Frame> frames_at(const Place& place) {
   // Never destroyed: reports also come while the process exits.
@@ -55,6 +50,11 @@ std::string name_without_symbol(const Place& place) {
 }
 
 }  // namespace
+
+bool is_fortran(const std::string& file) {
+  const std::string extension = fs::path(file).extension();
+  return extension.starts_with(".f") || extension.starts_with(".F");
+}
 
 bool is_heddles(const std::string& object) {
   std::error_code error;

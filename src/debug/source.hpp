@@ -23,6 +23,9 @@ struct Place {
 /// For an address in this process.
 Place locate(std::uintptr_t address);
 
+/// By the name of a source file.
+bool is_fortran(const std::string& file);
+
 /// Whether the file is the runtime, or one of its modules or helpers.
 bool is_heddles(const std::string& object);
 

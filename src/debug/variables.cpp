@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "debug/entries.hpp"
+#include "debug/source.hpp"
 
 namespace heddle::debug {
 namespace {
@@ -58,7 +59,19 @@ std::string name_element(Dwarf_Die array_or_pointer, std::size_t offset) {
   const std::optional<Dwarf_Die> element = type_of(array_or_pointer);
   const std::size_t size = size_of(element);
   if (!element || size == 0) return "";
-  return "[" + std::to_string(offset / size) + "]" + name_within(*element, offset % size);
+  std::size_t index = offset / size;
+  std::string name = name_within(*element, offset % size);
+  // One type has all of an array's dimensions.
+  std::vector<Dwarf_Die> dimensions = children_of(array_or_pointer);
+  for (; dimensions.size() > 1; dimensions.pop_back()) {
+    Dwarf_Die& last = dimensions.back();
+    const std::size_t length = dwarf_hasattr(&last, DW_AT_upper_bound) != 0 ? number_of(last, DW_AT_upper_bound) + 1
+                                                                            : number_of(last, DW_AT_count);
+    if (length == 0) return "";
+    name.insert(0, "[" + std::to_string(index % length) + "]");
+    index /= length;
+  }
+  return "[" + std::to_string(index) + "]" + name;
 }
 
 std::string name_within(Dwarf_Die type, std::size_t offset) {
@@ -86,7 +99,8 @@ std::optional<std::size_t> size_of_array(const Object& object, const Declaration
 
 std::optional<std::string> name_part(const Object& object, const Declaration& variable, std::size_t offset) {
   std::optional<Dwarf_Die> type = type_of(object, variable);
-  if (!type) return std::nullopt;
+  // Fortran's bounds are mostly known only at run time.
+  if (!type || is_fortran(variable.file)) return std::nullopt;
   return variable.name +
          (dwarf_tag(&*type) == DW_TAG_pointer_type ? name_element(*type, offset) : name_within(*type, offset));
 }

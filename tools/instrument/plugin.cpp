@@ -4,6 +4,7 @@
 #include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
@@ -35,9 +36,10 @@ constexpr const char* kIsPrepared = "heddle-check";
 bool writes_for_caller(llvm::StringRef name) {
   name.consume_front("__");
   constexpr std::array kStarts{"MPI_", "H5Dread", "nc_get_", "_ZNSi", "isoc99_", "isoc23_"};
-  constexpr std::array kNames{"read",    "pread",  "pread64", "fread",   "fread_unlocked", "recv",     "recvfrom",
-                              "fgets",   "scanf",  "fscanf",  "sscanf",  "sprintf",        "snprintf", "strcpy",
-                              "strncpy", "memcpy", "memset",  "memmove", "qsort", "readv", "getline", "gzread", "strcat"};
+  constexpr std::array kNames{"read",     "pread",  "pread64", "fread",  "fread_unlocked", "recv",
+                              "recvfrom", "fgets",  "scanf",   "fscanf", "sscanf",         "sprintf",
+                              "snprintf", "strcpy", "strncpy", "memcpy", "memset",         "memmove",
+                              "qsort",    "readv",  "getline", "gzread", "strcat"};
   name.consume_back("_chk");
   return llvm::is_contained(kNames, name) ||
          llvm::any_of(kStarts, [&](const char* start) { return name.starts_with(start); });
@@ -91,8 +93,9 @@ class Instrumenter {
       loops = SweepFinder(function_, analyses).find([&](Instruction& access) { return is_checked(access); });
     start_ = &*function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
     hoist_fixed_variables();
+    builder_.SetInsertPoint(start_);
+    hooks_ = find_hooks();
     if (is_device_) {
-      builder_.SetInsertPoint(start_);
       arena_base_ = hook(offsetof(Hooks, base), builder_.getInt64Ty());
       arena_size_ = hook(offsetof(Hooks, size), builder_.getInt64Ty());
       arena_states_ = hook(offsetof(Hooks, states), builder_.getPtrTy());
@@ -234,14 +237,21 @@ class Instrumenter {
     check(&variable, builder_.CreateMul(count, size_of(variable.getAllocatedType())), Use::kRenew);
   }
 
-  Value* hooks() {
-    return function_.getParent()->getOrInsertGlobal(check::kHooksSymbol,
-                                                    llvm::ArrayType::get(builder_.getInt8Ty(), sizeof(Hooks)));
+  /// As a value that the code generator cannot see through. It would load a symbol's address in each block, and take
+  /// quadratic time to merge the loads.
+  Value* find_hooks() {
+    Value* const symbol = function_.getParent()->getOrInsertGlobal(
+        check::kHooksSymbol, llvm::ArrayType::get(builder_.getInt8Ty(), sizeof(Hooks)));
+    auto* const type = llvm::FunctionType::get(symbol->getType(), {symbol->getType()}, false);
+    llvm::CallInst* const copy = builder_.CreateCall(llvm::InlineAsm::get(type, "", "=r,0", false), {symbol});
+    copy->setDoesNotAccessMemory();
+    copy->setDoesNotThrow();
+    return copy;
   }
 
   /// On the host they change while the program runs, and their order matters.
   Value* hook(std::size_t offset, llvm::Type* type) {
-    Value* const field = builder_.CreateConstGEP1_64(builder_.getInt8Ty(), hooks(), offset);
+    Value* const field = builder_.CreateConstGEP1_64(builder_.getInt8Ty(), hooks_, offset);
     return builder_.CreateAlignedLoad(type, field, llvm::Align(sizeof(void*)), !is_device_);
   }
 
@@ -286,7 +296,7 @@ class Instrumenter {
     // With no states to read, any memory will do.
     Value* const has_none = builder_.CreateTrunc(entry, builder_.getInt1Ty());
     Value* const states = builder_.CreateSelect(
-        has_none, hooks(), builder_.CreateIntToPtr(builder_.CreateAdd(address, entry), builder_.getPtrTy()));
+        has_none, hooks_, builder_.CreateIntToPtr(builder_.CreateAdd(address, entry), builder_.getPtrTy()));
     Value* const is_free = use == Use::kWrite ? all_have(states, size, check::kHostMayWrite)
                                               : all_have(states, size, check::kHostLacks, true);
     only_if(builder_.CreateOr(has_none, builder_.CreateNot(is_free)), false);
@@ -323,6 +333,7 @@ class Instrumenter {
   llvm::IRBuilder<> builder_;
   const bool is_device_;
   Instruction* start_ = nullptr;  ///< The first that is not a variable.
+  Value* hooks_ = nullptr;
   // On the device these hooks never change, so they are read once.
   Value* arena_base_ = nullptr;
   Value* arena_size_ = nullptr;

@@ -74,7 +74,8 @@ class SweepFinder {
                                                    : effects.doesNotAccessMemory());
     };
     return loop.isInnermost() && loop.getLoopLatch() != nullptr && loop.getExitingBlock() == loop.getLoopLatch() &&
-           llvm::all_of(loop.blocks(), [&](const llvm::BasicBlock* block) { return llvm::all_of(*block, is_harmless); });
+           llvm::all_of(loop.blocks(),
+                        [&](const llvm::BasicBlock* block) { return llvm::all_of(*block, is_harmless); });
   }
 
   static bool share_line(const llvm::DebugLoc& one, const llvm::DebugLoc& other) {
@@ -125,9 +126,8 @@ class SweepFinder {
       high = std::max(high, end);
     }
     const std::int64_t step = std::abs(group.stride);
-    const bool is_dense = llvm::isa<llvm::StoreInst>(group.accesses[0])
-                              ? touched == high - low && touched >= step
-                              : step <= 64 * std::ssize(group.accesses);
+    const bool is_dense = llvm::isa<llvm::StoreInst>(group.accesses[0]) ? touched == high - low && touched >= step
+                                                                        : step <= 64 * std::ssize(group.accesses);
     if (!is_dense) return std::nullopt;
     llvm::Value* const start = expander_.expandCodeFor(group.start, nullptr, builder.GetInsertPoint());
     llvm::Value* const first =

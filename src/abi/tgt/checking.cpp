@@ -14,7 +14,8 @@ constexpr std::uintptr_t kNothingNear = 0;
 
 extern "C" {
 [[gnu::visibility("default")]] constinit check::Hooks heddle_access_hooks{
-    .on_access = [](std::uintptr_t /*address*/, std::size_t /*size*/, check::Use /*use*/) {}, .pages = &kNothingNear,
+    .on_access = [](std::uintptr_t /*address*/, std::size_t /*size*/, check::Use /*use*/) {},
+    .pages = &kNothingNear,
     .admit_sweep = [](std::uintptr_t /*address*/, std::size_t /*size*/, check::Use /*use*/) { return true; }};
 }
 

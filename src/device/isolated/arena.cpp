@@ -37,7 +37,9 @@ Pages Pages::around(DeviceAddress address, std::size_t size) {
 Result<std::unique_ptr<Arena>> Arena::create(DeviceAddress base, std::size_t size, bool has_aliases) {
   // Going past this limit would end the process with no word of why.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size * kPlanes)
-    return Error{"the device's memory is a sparse file, which is larger than files may be\n  hint: lift that limit (ulimit -f unlimited)"};
+    return Error{
+        "the device's memory is a sparse file, which is larger than files may be\n  hint: lift that limit (ulimit -f "
+        "unlimited)"};
   const int descriptor = memfd_create("heddle-device-memory", MFD_CLOEXEC);
   if (descriptor >= 0 && ftruncate(descriptor, static_cast<off_t>(size * kPlanes)) == 0)
     return join(descriptor, base, size, has_aliases);

@@ -1,6 +1,6 @@
 // One bug for each case, in C that is also C++. expect_bugs.py explains the comments. The levels are `plain` for an
-// unmodified binary, `exact` for a build with --check, and `emu`; `cpu` is the first two and `all` is all three. `c++` is
-// for that language alone.
+// unmodified binary, `exact` for a build with --check, and `emu`; `cpu` is the first two and `all` is all three. `c++`
+// is for that language alone.
 
 #include <assert.h>
 #include <omp.h>
@@ -268,6 +268,13 @@ static void missing_update_from(int n) {
   }
 }
 
+static void matrix(int n) {
+  double cells[4][5] = {{0}};
+#pragma omp target map(to : cells)
+  cells[2][3] = n;
+  sink = cells[2][3];  // matrix [exact] stale-host-read: at 'cells[2][3]'
+}
+
 // Large blocks use their pages again at another address, and long loops are checked once, before they start.
 
 static void large_no_longer_mapped(int n) {
@@ -368,8 +375,10 @@ static void lambda(int n) {
 }
 #endif
 
+// Through a pointer, as one function with all the cases inlined is slow to compile.
+static void (*volatile chosen)(int);
 #define CASE(name) \
-  if (strcmp(words[i], #name) == 0) name(length);
+  if (strcmp(words[i], #name) == 0) (chosen = name, chosen(length));
 
 int main(int count, char** words) {
   for (int i = 1; i < count; ++i) {
@@ -380,7 +389,7 @@ int main(int count, char** words) {
     CASE(long_copy) CASE(wild_section) CASE(trap) CASE(recursion) CASE(leaked) CASE(missing_to) CASE(half_written)
     CASE(missing_update_to) CASE(stale_variable) CASE(missing_from) CASE(missing_update_from)
     CASE(large_no_longer_mapped) CASE(large_before) CASE(large_missing_from) CASE(loop_past) CASE(loop_with_gaps)
-    CASE(loop_with_condition) CASE(loop_gathers) CASE(loop_on_host) CASE(two_stale)
+    CASE(loop_with_condition) CASE(loop_gathers) CASE(loop_on_host) CASE(two_stale) CASE(matrix)
 #ifdef __cplusplus
     CASE(container) CASE(lambda)
 #endif

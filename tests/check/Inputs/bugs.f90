@@ -25,6 +25,11 @@ program bugs
     block = omp_target_alloc(80_c_size_t, 0)
     call omp_target_free(block, 0)
     call omp_target_free(block, 0)  ! twice [plain] double-free: already freed
+  case ('no_from')
+    !$omp target map(to: flux)
+    flux(5) = 2
+    !$omp end target
+    print *, flux(5) + 1  ! no_from [exact] stale-host-read: at byte 32 of 'flux
   case default
     !$omp target teams distribute parallel do map(tofrom: flux)
     do i = 1, n
