@@ -35,7 +35,7 @@ function(heddle_add_guest_library name)
     -ffunction-sections -fdata-sections)
 endfunction()
 
-# Links a shared object against libc alone. The standard containers work: see base/cxx_support.cpp.
+# Links a shared object against libc alone. The standard containers work: see os/cxx_support.cpp.
 function(heddle_link_libc_only name)
   target_sources(${name} PRIVATE $<TARGET_OBJECTS:heddle_cxx_support>)
   target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc

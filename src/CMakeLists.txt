@@ -1,6 +1,6 @@
 # The two lowest layers hold no state, so modules and tools link their own copy.
 heddle_add_guest_library(heddle_support STATIC)
-heddle_add_guest_library(heddle_cxx_support OBJECT base/cxx_support.cpp)
+heddle_add_guest_library(heddle_cxx_support OBJECT os/cxx_support.cpp)
 
 # Everything from sync up, for the shared library and the unit tests.
 heddle_add_guest_library(heddle_runtime OBJECT)

@@ -1,2 +1,12 @@
 target_sources(heddle_support PRIVATE affinity.cpp call.S file.cpp futex.cpp loaded_code.cpp module.cpp needed.cpp report.cpp signals.cpp thread.cpp
   output_path.cpp rank.cpp written_pages.cpp)
+
+# For all but the runtime, which has cxx_support.cpp.
+target_sources(heddle_support PRIVATE out_of_memory.cpp)
+set_source_files_properties(out_of_memory.cpp TARGET_DIRECTORY heddle_support PROPERTIES
+  COMPILE_OPTIONS "-fexceptions;-frtti" SKIP_PRECOMPILE_HEADERS ON)
+target_link_options(heddle_support INTERFACE
+  "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>>:LINKER:--wrap=_Znwm,--wrap=_Znam,--wrap=_ZnwmSt11align_val_t>")
+# A module has its own copy of the C++ library, so that those calls are wrapped too, whichever version the program brings.
+target_link_options(heddle_support INTERFACE
+  "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>:-static-libstdc++;LINKER:--exclude-libs,libstdc++.a,--gc-sections,-Bsymbolic-functions>")

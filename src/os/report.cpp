@@ -21,7 +21,18 @@ namespace {
 
 constinit std::atomic<bool> failing{false};
 
+/// A short message needs no heap, as it may be to say that there is none left.
 [[gnu::format(printf, 2, 0)]] void report(const char* kind, const char* pattern, std::va_list arguments) {
+  char text[512];
+  std::va_list copy;
+  va_copy(copy, arguments);
+  std::size_t length = std::snprintf(text, sizeof text, "heddle: %s: ", kind);
+  length += std::max(std::vsnprintf(text + length, sizeof text - length, pattern, copy), 0);
+  va_end(copy);
+  if (length < sizeof text) {
+    text[length] = '\n';
+    return write_to_stderr({text, length + 1});
+  }
   write_to_stderr(format("heddle: %s: %s\n", kind, format_list(pattern, arguments).c_str()));
 }
 

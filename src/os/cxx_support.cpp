@@ -1,19 +1,17 @@
 // What the standard containers need from a C++ library. With these defined here, a shared object that uses
 // std::vector, std::string or std::map links against libc alone and runs no constructor at load.
 
-#include <cstdio>
 #include <cstdlib>
 #include <new>
 
+#include "os/report.hpp"
+
 namespace {
 
-[[noreturn]] void fail(const char* reason) {
-  std::fprintf(stderr, "heddle: error: %s\n", reason);
-  std::abort();
-}
+[[noreturn]] void fail(const char* reason) { heddle::os::fatal("%s", reason); }
 
-void* checked(void* memory) {
-  if (memory == nullptr) fail("out of memory");
+void* checked(void* memory, std::size_t size) {
+  if (memory == nullptr) heddle::os::fatal("out of memory: cannot allocate %zu bytes", size);
   return memory;
 }
 
@@ -24,10 +22,12 @@ void* allocate_aligned(std::size_t size, std::align_val_t alignment) {
 
 }  // namespace
 
-void* operator new(std::size_t size) { return checked(std::malloc(size)); }
-void* operator new[](std::size_t size) { return checked(std::malloc(size)); }
+void* operator new(std::size_t size) { return checked(std::malloc(size), size); }
+void* operator new[](std::size_t size) { return checked(std::malloc(size), size); }
 void* operator new(std::size_t size, const std::nothrow_t&) noexcept { return std::malloc(size); }
-void* operator new(std::size_t size, std::align_val_t alignment) { return checked(allocate_aligned(size, alignment)); }
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  return checked(allocate_aligned(size, alignment), size);
+}
 void* operator new[](std::size_t size, std::align_val_t alignment) { return operator new(size, alignment); }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete[](void* memory) noexcept { std::free(memory); }
