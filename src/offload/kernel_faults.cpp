@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <ctime>
 
@@ -22,6 +23,8 @@ constinit std::array<struct sigaction, NSIG> earlier_actions{};
 constinit ReportFault checkers_reporter = nullptr;
 /// One report is enough when all threads of a kernel fault, or the program's handler aborts.
 constinit sync::Once reported;
+/// The thread that is making it. If the report fails, that thread must not wait for it.
+constinit std::atomic<const core::Thread*> reporting{nullptr};
 
 bool is_checked() { return config::settings().check.enabled || config::settings().check.keeps_traces(); }
 
@@ -77,8 +80,11 @@ void on_signal(int signal, siginfo_t* details, void* context) {
       errno = programs_errno;
       return;
     }
-  } else if (is_own && is_in_kernel && !may_be_expected) {
-    reported.call([&] { report(*details, context, thread->device_number(), may_be_expected); });
+  } else if (is_own && is_in_kernel && !may_be_expected && reporting.load() != thread) {
+    reported.call([&] {
+      reporting.store(thread);
+      report(*details, context, thread->device_number(), may_be_expected);
+    });
   }
   errno = programs_errno;
   os::pass_signal_on(earlier, signal, details, context);

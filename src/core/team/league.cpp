@@ -71,11 +71,14 @@ void run_league(Thread& thread, const TeamsClauses& clauses, const Job& job, Cod
   apply_thread_limit(league.controls, clauses);
 
   events::emit(&events::Listener::region_began, league.shared, events::RegionKind::kLeague, team_count, caller);
-  if (carriers == 1) {
+  Team* team = carriers > 1 ? &form_carrier_team(thread, carriers) : nullptr;
+  if (team == nullptr || team->size() == 1) {
+    // No thread could be started. A tool would take a carrier team of one for a region.
+    if (team != nullptr) thread.solo_teams.give_back(*team);
     run_teams(league, thread, 0, 1);
   } else {
     const Job carrying{.invoke = carry, .arguments = {&league}};
-    fork(thread, form_carrier_team(thread, carriers), carrying);
+    fork(thread, *team, carrying);
     carry(carrying, thread);
     join(thread);
   }
