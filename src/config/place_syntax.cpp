@@ -65,71 +65,89 @@ std::vector<int> read_range(Scanner& scanner) {
   return processors;
 }
 
-/// False if any of them leaves the range of processor numbers.
-bool add_shifted(const std::vector<int>& processors, int shift, CpuSet& place) {
-  for (const int processor : processors) {
-    if (!CpuSet::can_hold(processor + shift)) return false;
-    place.add(processor + shift);
-  }
-  return true;
-}
+/// Reads lists of places. A few letters can stand for millions of processors, so it gives up past a limit on those.
+class ListReader {
+ public:
+  explicit ListReader(Scanner& scanner) : scanner_(scanner) {}
 
-/// What stands between braces, and the closing one.
-bool read_braced_place(Scanner& scanner, CpuSet& place) {
-  CpuSet excluded;
-  do {
-    CpuSet& target = scanner.accept('!') ? excluded : place;
-    const std::vector<int> processors = read_range(scanner);
-    Repetition repetition;
-    if (processors.empty() || !repetition.read(scanner)) return false;
-    for (int step = 0; step < repetition.count; ++step) {
-      if (!add_shifted(processors, step * repetition.stride, target)) return false;
-    }
-  } while (scanner.accept(','));
-  for (const int processor : excluded.members()) place.remove(processor);
-  return scanner.accept('}');
-}
-
-/// A place in braces, or a range of processors that are a place each.
-bool read_places(Scanner& scanner, std::vector<CpuSet>& places) {
-  if (scanner.accept('{')) return read_braced_place(scanner, places.emplace_back()) && places.size() <= kMaxPlaces;
-  const std::vector<int> processors = read_range(scanner);
-  for (const int processor : processors) places.emplace_back().add(processor);
-  return !processors.empty() && places.size() <= kMaxPlaces;
-}
-
-bool read_place_intervals(Scanner& scanner, std::vector<CpuSet>& places) {
-  do {
-    const bool exclude = scanner.accept('!');
-    std::vector<CpuSet> bases;
-    Repetition repetition;
-    if (!read_places(scanner, bases) || !repetition.read(scanner)) return false;
-    if (places.size() + bases.size() * repetition.count > kMaxPlaces) return false;
-    for (int step = 0; step < repetition.count; ++step) {
-      for (const CpuSet& base : bases) {
-        CpuSet place;
-        if (!add_shifted(base.members(), step * repetition.stride, place)) return false;
-        if (!exclude) {
-          places.push_back(place);
-        } else if (const auto match = std::ranges::find(places, place); match != places.end()) {
-          places.erase(match);
+  bool read_place_intervals(std::vector<CpuSet>& places) {
+    do {
+      const bool exclude = scanner_.accept('!');
+      std::vector<CpuSet> bases;
+      Repetition repetition;
+      if (!read_places(bases) || !repetition.read(scanner_)) return false;
+      if (places.size() + bases.size() * repetition.count > kMaxPlaces) return false;
+      for (int step = 0; step < repetition.count; ++step) {
+        for (const CpuSet& base : bases) {
+          CpuSet place;
+          if (!add_shifted(base.members(), step * repetition.stride, place)) return false;
+          if (!exclude) {
+            places.push_back(place);
+          } else if (!spend(places.size())) {
+            return false;
+          } else if (const auto match = std::ranges::find(places, place); match != places.end()) {
+            places.erase(match);
+          }
         }
       }
-    }
-  } while (scanner.next_item());
-  return !places.empty();
-}
+    } while (scanner_.next_item());
+    return !places.empty();
+  }
 
-/// The list of GOMP_CPU_AFFINITY and of KMP_AFFINITY's proclist, in which commas are optional.
-bool read_processor_list(Scanner& scanner, std::vector<CpuSet>& places) {
-  places.clear();
-  const bool bracketed = scanner.accept('[');
-  do {
-    if (!read_places(scanner, places)) return false;
-    scanner.accept(',');
-  } while (bracketed ? !scanner.accept(']') : !scanner.at_end());
-  return true;
-}
+  /// The list of GOMP_CPU_AFFINITY and of KMP_AFFINITY's proclist, in which commas are optional.
+  bool read_processor_list(std::vector<CpuSet>& places) {
+    places.clear();
+    const bool bracketed = scanner_.accept('[');
+    do {
+      if (!read_places(places)) return false;
+      scanner_.accept(',');
+    } while (bracketed ? !scanner_.accept(']') : !scanner_.at_end());
+    return true;
+  }
+
+ private:
+  /// Counts each time that a processor is named, or a place is compared with an excluded one.
+  bool spend(std::size_t steps) { return (steps_ += steps) <= kMostSteps; }
+
+  /// False if any of them leaves the range of processor numbers.
+  bool add_shifted(const std::vector<int>& processors, int shift, CpuSet& place) {
+    if (!spend(processors.size())) return false;
+    for (const int processor : processors) {
+      if (!CpuSet::can_hold(processor + shift)) return false;
+      place.add(processor + shift);
+    }
+    return true;
+  }
+
+  /// What stands between braces, and the closing one.
+  bool read_braced_place(CpuSet& place) {
+    CpuSet excluded;
+    do {
+      CpuSet& target = scanner_.accept('!') ? excluded : place;
+      const std::vector<int> processors = read_range(scanner_);
+      Repetition repetition;
+      if (processors.empty() || !repetition.read(scanner_)) return false;
+      for (int step = 0; step < repetition.count; ++step) {
+        if (!add_shifted(processors, step * repetition.stride, target)) return false;
+      }
+    } while (scanner_.accept(','));
+    for (const int processor : excluded.members()) place.remove(processor);
+    return scanner_.accept('}');
+  }
+
+  /// A place in braces, or a range of processors that are a place each.
+  bool read_places(std::vector<CpuSet>& places) {
+    if (scanner_.accept('{')) return read_braced_place(places.emplace_back()) && places.size() <= kMaxPlaces;
+    const std::vector<int> processors = read_range(scanner_);
+    for (const int processor : processors) places.emplace_back().add(processor);
+    return !processors.empty() && spend(processors.size()) && places.size() <= kMaxPlaces;
+  }
+
+  static constexpr std::size_t kMostSteps = 1 << 22;
+
+  Scanner& scanner_;
+  std::size_t steps_ = 0;
+};
 
 /// Asking for places turns binding on.
 void request(Settings& settings, const char* variable, Kind kind, ProcBind policy = ProcBind::kTrue) {
@@ -166,7 +184,7 @@ struct Affinity {
       granularity = scanner.accept('=') ? scanner.one_of(kLevels) : std::nullopt;
       return granularity.has_value();
     }
-    if (scanner.accept("proclist")) return scanner.accept('=') && read_processor_list(scanner, proclist);
+    if (scanner.accept("proclist")) return scanner.accept('=') && ListReader(scanner).read_processor_list(proclist);
     if (int number = 0; read_number(scanner, 0, kMaxPlaces, number)) {
       numbers.push_back(number);
       return numbers.size() <= 2;
@@ -230,7 +248,7 @@ bool Places::read(Scanner& scanner, Settings& settings) {
   const std::optional<Level> level = scanner.one_of(kLevels);
   request(settings, "OMP_PLACES", level ? Kind::kUnits : Kind::kListed);
   places.level = level.value_or(Level::kThread);
-  if (!level) return read_place_intervals(scanner, places.listed);
+  if (!level) return ListReader(scanner).read_place_intervals(places.listed);
   if (!scanner.accept('(')) return true;
   return read_number(scanner, 1, INT32_MAX, places.count) &&
          (!scanner.accept(':') || read_number(scanner, 1, kMaxPlaces, places.stride)) && scanner.accept(')');
@@ -255,7 +273,7 @@ std::string Places::show(const Settings& settings) {
 bool CpuAffinity::read(Scanner& scanner, Settings& settings) {
   request(settings, "GOMP_CPU_AFFINITY", Kind::kListed);
   settings.place_request.level = Level::kThread;
-  return read_processor_list(scanner, settings.place_request.listed);
+  return ListReader(scanner).read_processor_list(settings.place_request.listed);
 }
 
 std::string CpuAffinity::show(const Settings& settings) {

@@ -29,8 +29,9 @@ HEDDLE_SYNTAX(Allocator, "a predefined allocator, or a memory space with optiona
 
 // In place_syntax.cpp.
 HEDDLE_SYNTAX(ProcBindList, "true, false, or a list of primary, close and spread");
-HEDDLE_SYNTAX(Places, "threads, cores, ll_caches, numa_domains, sockets, or a list such as {0:4}:2:4");
-HEDDLE_SYNTAX(CpuAffinity, "a list of processors, such as 0 3 4-15:2");
+HEDDLE_SYNTAX(Places,
+              "threads, cores, ll_caches, numa_domains, sockets, or a list of up to 8192 places such as {0:4}:2:4");
+HEDDLE_SYNTAX(CpuAffinity, "a list of up to 8192 processors, such as 0 3 4-15:2");
 HEDDLE_SYNTAX(KmpAffinity, "[MODIFIER,...]none|compact|scatter|balanced|explicit|disabled[,PERMUTE[,OFFSET]]");
 HEDDLE_SYNTAX(HardwareSubset, "a list such as 2s,4c@2,1t");
 
