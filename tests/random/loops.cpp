@@ -168,6 +168,7 @@ Value Step::cancelled_loop(Site site) {
 #define CANCELLED(...)                                              \
   PRAGMA(omp for __VA_ARGS__)                                       \
   for (unsigned index = 0; index < count; ++index) {                \
+    PRAGMA(omp cancellation point for)                              \
     EXPECT_EQ(++slots_[index], 1);                            \
     delay(site.key + index);                                        \
     if (index == chosen) sum_ = run(site.item(index));      \

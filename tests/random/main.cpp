@@ -19,6 +19,7 @@ constexpr char kUsage[] = R"(usage: %s [OPTIONS]
   --seconds N     stop sooner, after this long
   --repeat N      run each program this many times (1)
   --without KIND  leave out a kind of construct, as --print names it, or 'detach'
+  --no-delays     run at full speed
   --print         show each program's tree
 )";
 constexpr unsigned kSecondsToHang = 100;
@@ -26,6 +27,7 @@ constexpr unsigned kSecondsToHang = 100;
 struct Request {
   Value seed = 1, programs = 100, seconds = ~Value{0}, repeat = 1;
   std::uint32_t without = 0;
+  bool delays = true;
   bool print = false;
   /// The settings, the program and the options that decide what a seed means.
   std::string command;
@@ -60,16 +62,14 @@ bool parse(int argc, char** argv, Request& request) {
   }
   request.command += std::string("heddle run -- ") + argv[0];
   Value* const numbers[] = {&request.seed, &request.programs, &request.seconds, &request.repeat};
-  const option known[] = {{"seed", 1, nullptr, 0},
-                          {"programs", 1, nullptr, 1},
-                          {"seconds", 1, nullptr, 2},
-                          {"repeat", 1, nullptr, 3},
-                          {"without", 1, nullptr, 'w'},
-                          {"print", 0, nullptr, 'p'},
-                          {}};
+  const option known[] = {{"seed", 1, nullptr, 0},        {"programs", 1, nullptr, 1},
+                          {"seconds", 1, nullptr, 2},     {"repeat", 1, nullptr, 3},
+                          {"without", 1, nullptr, 'w'},   {"print", 0, nullptr, 'p'},
+                          {"no-delays", 0, nullptr, 'd'}, {}};
   for (int found = 0; (found = getopt_long(argc, argv, "", known, nullptr)) != -1;) {
     char* end = nullptr;
     if (found == '?' || (found == 'w' && !leave_out(optarg, request))) return false;
+    if (found == 'd') request.delays = false;
     if (found == 'p') request.print = true;
     if (found < 4) *numbers[found] = std::strtoull(optarg, &end, 10);
     if (end != nullptr && (end == optarg || *end != '\0')) return false;
@@ -87,7 +87,8 @@ void check_program(Value seed, const Request& request) {
   const int threads = kTeamSizes[dice.below(std::size(kTeamSizes))];
   const unsigned size = dice.one_in(100) ? 30'000 : 16U << dice.below(7);
   const int active_levels = static_cast<int>(dice.from(1, 3));
-  set_delay_odds(dice.one_in(4) ? 0 : 1 + size / dice.from(8, 64));
+  const unsigned delay_odds = dice.one_in(4) ? 0 : 1 + size / dice.from(8, 64);
+  set_delay_odds(request.delays ? delay_odds : 0);
   options.compare_each = dice.one_in(2);
   const Node tree = generate(dice, size, request.without);
   if (request.print) {

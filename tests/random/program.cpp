@@ -97,7 +97,8 @@ void print(const Node& node, int indent) {
 }
 
 GraphTask plan_task(Instance graph, unsigned index) {
-  const unsigned cells = Dice(graph.key).scaled(kGraphCells);
+  Dice whole(graph.key);
+  const unsigned cells = whole.scaled(kGraphCells);
   Dice dice(mix(index, graph.key));
   GraphTask task;
   if (dice.one_in(4))
@@ -113,6 +114,12 @@ GraphTask plan_task(Instance graph, unsigned index) {
   };
   if (task.form == GraphTask::Form::kTarget || task.form == GraphTask::Form::kDependObject) draw(task.inout, 1);
   if (task.form == GraphTask::Form::kTarget) return task;
+  // Some graphs have long runs of tasks with one kind of dependence, which makes them wide.
+  GraphTask::Cells* const favourites[] = {&task.mutex, &task.mutex, &task.in, &task.set};
+  if (const unsigned favourite = whole.below(8); favourite < std::size(favourites) && !dice.one_in(10)) {
+    draw(*favourites[favourite], dice.from(1, 2));
+    return task;
+  }
   draw(task.mutex, dice.one_in(4) ? dice.from(1, 2) : 0);
   draw(task.set, dice.one_in(5) ? 1 : 0);
   if (task.inout.count == 0) draw(task.inout, dice.below(3));
