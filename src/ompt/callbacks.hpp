@@ -32,8 +32,10 @@ class InCallback {
     if (thread_ != nullptr) thread_->callbacks_running.fetch_add(1, std::memory_order_seq_cst);
   }
   ~InCallback() {
-    // Release: pairs with the wait in `finalize_tool`.
-    if (thread_ != nullptr) thread_->callbacks_running.fetch_sub(1, std::memory_order_release);
+    if (thread_ == nullptr) return;
+    // Only this thread writes it. Release: pairs with the load in `await_callbacks`.
+    std::atomic<std::uint32_t>& running = thread_->callbacks_running;
+    running.store(running.load(std::memory_order_relaxed) - 1, std::memory_order_release);
   }
   InCallback(const InCallback&) = delete;
   InCallback& operator=(const InCallback&) = delete;

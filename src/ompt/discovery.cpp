@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "config/settings.hpp"
 #include "os/module.hpp"
+#include "os/output_path.hpp"
 #include "os/report.hpp"
 
 namespace heddle::ompt {
@@ -30,9 +31,11 @@ class Log {
     } else if (equals_ignoring_case(destination, "stderr")) {
       stream_ = stderr;
     } else {
-      stream_ = std::fopen(destination.c_str(), "we");
+      // It adds to the file, which may be its parent's.
+      const std::string path = os::output_path(destination);
+      stream_ = std::fopen(path.c_str(), "ae");
       if (stream_ == nullptr)
-        os::warn("OMP_TOOL_VERBOSE_INIT: cannot write to '%s': %s", destination.c_str(), std::strerror(errno));
+        os::warn("OMP_TOOL_VERBOSE_INIT: cannot write to '%s': %s", path.c_str(), std::strerror(errno));
     }
   }
   ~Log() {
@@ -76,14 +79,12 @@ ompt_start_tool_result_t* ask_library(const std::string& path, bool was_named, c
 bool has_thread_sanitizer() { return dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr; }
 
 bool may_have_tool() {
-  const config::Settings& settings = config::settings();
-  if (!settings.tool_libraries.empty() || !settings.tool_log.empty()) return true;
   // The runtime has one of its own, which only passes the question on.
   const bool found = !os::is_own_code(dlsym(RTLD_DEFAULT, "ompt_start_tool")) ||
                      dlsym(RTLD_NEXT, "ompt_start_tool") != nullptr || has_thread_sanitizer();
   // The program's next call of dlerror is not about this search.
   dlerror();
-  return found;
+  return found || !config::settings().tool_libraries.empty() || !config::settings().tool_log.empty();
 }
 
 ompt_start_tool_result_t* discover_tool() {

@@ -22,11 +22,11 @@ struct TaskRecord;
 inline constexpr int kRuntimeFrame = ompt_frame_runtime | ompt_frame_cfa;
 
 struct RegionRecord {
-  ompt_data_t data{};
   /// Null for the region round an initial task that is in no league.
   TaskRecord* encountering = nullptr;
   int flags = 0;
   CodeAddress caller;
+  ompt_data_t data{};
 };
 
 /// Which team a task runs in, and on which of its threads.
@@ -73,9 +73,19 @@ struct TaskRecord {
     ompt_work_t kind;
     std::uint64_t count;
     const void* code;
+    /// The program may make no call at its end: GCC's code for `single`, and Clang's for what is cancelled.
+    bool may_end_unseen = kind == ompt_work_single_executor;
   };
   /// The worksharing construct that it is in.
   std::optional<OpenWork> work;
+  /// A `single` region may have ended unseen before a taskgroup began, but its end cannot be told inside that.
+  struct SuspendedWork {
+    OpenWork work;
+    std::uint32_t taskgroups;
+    SuspendedWork* outer;
+  };
+  SuspendedWork* suspended_work = nullptr;
+  std::uint32_t taskgroups = 0;  ///< That it has begun and not ended.
   /// Its part of a taskloop.
   ompt_dispatch_chunk_t chunk{};
 

@@ -1,5 +1,7 @@
 // The callbacks for threads, regions, implicit tasks and worksharing.
 
+#include <array>
+#include <cstddef>
 #include <utility>
 
 #include "ompt/callbacks.hpp"
@@ -12,6 +14,15 @@ namespace {
 
 using events::RegionKind;
 using events::Work;
+
+/// A team keeps its record from one region to the next. All but the tool's data is written only when it changes, and
+/// lies apart from that, so it stays in the workers' caches.
+struct alignas(kFalseSharingRange) SharedRegion {
+  std::array<std::byte, kFalseSharingRange - offsetof(RegionRecord, data)> unused;
+  RegionRecord record;
+};
+
+RegionRecord& record_of(const events::Subject& region) { return static_cast<SharedRegion*>(region.record)->record; }
 
 int flags_of(RegionKind kind) {
   const unsigned invoker =
@@ -45,12 +56,13 @@ TaskRecord& make_implicit_task(const core::Member& member) {
   const core::ContentionGroup& group = *region.group;
   task.flags = region.level > 0 ? ompt_task_implicit : ompt_task_initial;
   if (region.level > 0) {
-    task.standing = {static_cast<RegionRecord*>(member.team->record), member.team_size(), member.index, true};
+    task.standing = {&record_of(*member.team), member.team_size(), member.index, true};
   } else if (group.league != nullptr) {
-    task.standing = {static_cast<RegionRecord*>(group.league->record), group.team_count, group.team_number};
+    task.standing = {&record_of(*group.league), group.team_count, group.team_number};
   } else {
     task.standing.region = &task.own_region;
   }
+  __builtin_prefetch(&task.standing.region->data);
   task.code = task.standing.region->caller.pointer;
   task.resumes = this_task();
   if (task.code == nullptr && task.resumes != nullptr) task.code = task.resumes->code;
@@ -70,23 +82,30 @@ void HostListener::thread(Edge edge, events::ThreadKind kind) {
 
 void HostListener::region_began(Subject& region, RegionKind kind, std::uint32_t requested_size, CodeAddress caller) {
   TaskRecord* task = this_task();
-  auto* record = new RegionRecord{{}, task, flags_of(kind), caller};
-  region.record = record;
+  if (region.record == nullptr) region.record = new SharedRegion;
+  RegionRecord& record = record_of(region);
+  const int flags = flags_of(kind);
+  if (task != nullptr) caller.pointer = code_of(caller, *task);
+  if (record.encountering != task || record.flags != flags || record.caller.pointer != caller.pointer ||
+      record.caller.frame != caller.frame) {
+    record = {task, flags, caller};
+  }
+  record.data = {};
   if (task == nullptr) return;
   set_enter_frame(*task, caller.frame);
-  record->caller.pointer = code_of(caller, *task);
-  call<ompt_callback_parallel_begin_t>(ompt_callback_parallel_begin, &task->data, &task->frame, &record->data,
-                                       requested_size, record->flags, code_of(caller, *task));
+  call<ompt_callback_parallel_begin_t>(ompt_callback_parallel_begin, &task->data, &task->frame, &record.data,
+                                       requested_size, flags, caller.pointer);
 }
 
 void HostListener::region_ended(Subject& region) {
-  auto* record = static_cast<RegionRecord*>(std::exchange(region.record, nullptr));
-  if (TaskRecord* task = record->encountering) {
-    call<ompt_callback_parallel_end_t>(ompt_callback_parallel_end, &record->data, &task->data, record->flags,
-                                       record->caller.pointer);
+  RegionRecord& record = record_of(region);
+  if (TaskRecord* task = record.encountering) {
+    call<ompt_callback_parallel_end_t>(ompt_callback_parallel_end, &record.data, &task->data, record.flags,
+                                       record.caller.pointer);
     set_enter_frame(*task, nullptr);
   }
-  delete record;
+  if ((record.flags & ompt_parallel_league) != 0)
+    delete static_cast<SharedRegion*>(std::exchange(region.record, nullptr));
 }
 
 void HostListener::implicit_task(Edge edge) {

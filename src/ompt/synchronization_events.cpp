@@ -1,11 +1,14 @@
 // The callbacks for barriers and other waits, locks, reductions, cancellation, flushes and the error directive.
 
 #include <cstdint>
+#include <memory>
+#include <utility>
 
 #include "ompt/callbacks.hpp"
 #include "ompt/host_listener.hpp"
 #include "ompt/records.hpp"
 #include "ompt/threads.hpp"
+#include "os/processor.hpp"
 
 namespace heddle::ompt {
 namespace {
@@ -60,6 +63,23 @@ int flag_of(Cancellable construct) {
   }
 }
 
+bool is_in_single(const TaskRecord& task) { return task.work && task.work->kind == ompt_work_single_executor; }
+
+void enter_taskgroup(TaskRecord& task) {
+  if (is_in_single(task))
+    task.suspended_work =
+        new TaskRecord::SuspendedWork{*std::exchange(task.work, std::nullopt), task.taskgroups, task.suspended_work};
+  ++task.taskgroups;
+}
+
+void leave_taskgroup(TaskRecord& task) {
+  --task.taskgroups;
+  if (task.suspended_work == nullptr || task.suspended_work->taskgroups != task.taskgroups) return;
+  const std::unique_ptr<TaskRecord::SuspendedWork> suspended(task.suspended_work);
+  task.suspended_work = suspended->outer;
+  task.work = suspended->work;
+}
+
 // Locks and flushes need no thread record in the core, so this may be the first that it hears of the thread.
 TaskRecord* task_of_any_thread() {
   core::Thread::current();
@@ -69,10 +89,11 @@ TaskRecord* task_of_any_thread() {
 }  // namespace
 
 void HostListener::taskgroup(Edge edge, CodeAddress caller) {
-  if (TaskRecord* task = this_task()) {
-    call<ompt_callback_sync_region_t>(ompt_callback_sync_region, ompt_sync_region_taskgroup, endpoint_of(edge),
-                                      &task->standing.region->data, &task->data, code_of(caller, *task));
-  }
+  TaskRecord* task = this_task();
+  if (task == nullptr) return;
+  edge == Edge::kBegin ? enter_taskgroup(*task) : leave_taskgroup(*task);
+  call<ompt_callback_sync_region_t>(ompt_callback_sync_region, ompt_sync_region_taskgroup, endpoint_of(edge),
+                                    &task->standing.region->data, &task->data, code_of(caller, *task));
 }
 
 void HostListener::wait(Edge edge, Wait kind, CodeAddress caller) {
@@ -95,10 +116,13 @@ void HostListener::wait(Edge edge, Wait kind, CodeAddress caller) {
                                                                   : nullptr);
   };
   if (begins) {
-    // GCC makes no call at the end of `single`.
-    const bool is_barrier = kind != Wait::kTaskwait && kind != Wait::kTaskgroup;
-    if (ends_region || (is_barrier && task->work && task->work->kind == ompt_work_single_executor))
-      end_work(*task, nullptr);
+    // A `single` region that is open at the end of a taskgroup began inside that.
+    const bool ends_work = kind == Wait::kTaskgroup
+                               ? is_in_single(*task)
+                               : kind != Wait::kTaskwait && task->work && task->work->may_end_unseen;
+    if (ends_region || ends_work) end_work(*task, nullptr);
+    // The workers have read it, and the primary will write it first thing in the next region.
+    if (ends_region && task->standing.thread_number == 0) os::prefetch_for_write(region);
     if (ends_region) task->frame.exit_frame.ptr = nullptr;
     set_enter_frame(*task, ends_region ? nullptr : caller.frame);
     tell(ompt_callback_sync_region);
@@ -161,6 +185,7 @@ void HostListener::cancellation(events::CancelStep step, Cancellable construct, 
   TaskRecord* task = this_task();
   if (task == nullptr) return;
   task->is_cancelled |= construct == Cancellable::kTaskgroup;
+  if (task->work && construct != Cancellable::kTaskgroup) task->work->may_end_unseen = true;
   const int how = step == events::CancelStep::kActivated ? ompt_cancel_activated : ompt_cancel_detected;
   call<ompt_callback_cancel_t>(ompt_callback_cancel, &task->data, how | flag_of(construct), code_of(caller, *task));
 }

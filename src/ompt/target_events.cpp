@@ -1,8 +1,12 @@
 #include "ompt/target_events.hpp"
 
+#include <execinfo.h>
+
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -140,6 +144,14 @@ std::optional<ompt_device_time_t> time_operation(TargetRecord& target, Edge edge
   return end;
 }
 
+/// For a routine that the runtime itself has called, as an allocator does for device memory.
+HEDDLE_COLD const void* nearest_call_of_program() {
+  std::array<void*, 32> stack;
+  const std::span frames(stack.data(), backtrace(stack.data(), stack.size()));
+  const auto found = std::ranges::find_if_not(frames, os::is_own_code);
+  return found != frames.end() ? *found : nullptr;
+}
+
 class Listener final : public events::TargetListener {
  public:
   void device_opened(int device) override { introduce_device(device); }
@@ -154,6 +166,7 @@ class Listener final : public events::TargetListener {
     TaskRecord* task = this_task();
     if (task == nullptr) return;
     call.caller.pointer = code_of(call.caller, *task);
+    if (call.caller.pointer == nullptr) call.caller.pointer = nearest_call_of_program();
     // Release: pairs with the acquire in `get_target_info`.
     task->target.store(new TargetRecord{*task, call}, std::memory_order_release);
     task->state = state_in(call.work);

@@ -7,6 +7,7 @@
 
 #include "core/task/run.hpp"
 #include "events/events.hpp"
+#include "offload/registry.hpp"
 #include "ompt/callbacks.hpp"
 #include "ompt/discovery.hpp"
 #include "ompt/entry_points.hpp"
@@ -24,13 +25,13 @@ constinit sync::Once search_once;
 constinit std::atomic<ompt_start_tool_result_t*> active_tool{nullptr};
 
 void start_tool() {
-  // `omp_initial_device`. The host's other number would mean opening every device first.
-  constexpr int kInitialDevice = -1;
   ompt_start_tool_result_t* tool = discover_tool();
   if (tool == nullptr) return;
   open_thread_list();
   core::tasks_need_fresh_memory = has_thread_sanitizer();
-  if (tool->initialize(find_entry_point, kInitialDevice, &tool->tool_data) == 0) return close_callbacks();
+  // This opens the devices, which `ompt_get_num_devices` could not do in a signal handler.
+  const int host_number = offload::device_count();
+  if (tool->initialize(find_entry_point, host_number, &tool->tool_data) == 0) return close_callbacks();
   active_tool.store(tool, std::memory_order_release);  // Pairs with the exchange in `finalize_tool`.
   events::attach(&host_listener);
   begin_target_events();
@@ -42,6 +43,7 @@ void finalize_tool() {
   // Acquire: pairs with the release in `start_tool`.
   ompt_start_tool_result_t* tool = active_tool.exchange(nullptr, std::memory_order_acquire);
   if (tool == nullptr) return;
+  core::Thread::current();  // It may never have used OpenMP, and must begin before it tells of the others' ends.
   end_target_events();
   end_all_threads();
   close_callbacks();

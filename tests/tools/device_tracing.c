@@ -115,12 +115,14 @@ static void on_submit(ompt_id_t target, ompt_id_t id, unsigned teams) {
 }
 
 static int initialize(ompt_function_lookup_t lookup, int host, ompt_data_t* tool) {
-  (void)host, (void)tool;
+  (void)tool;
   LOOK_UP(set_callback);
   LOOK_UP(finalize_tool);
   LOOK_UP(get_num_devices);
   LOOK_UP(get_target_info);
   LOOK_UP(get_state);
+  // Before any construct, the devices are counted, and the host has the number that data operations give it.
+  EXPECT(get_num_devices() == 1 && host == 1);
 #define SET(event, function) \
   EXPECT_EQ(set_callback(ompt_callback_##event, (ompt_callback_t)(function)), ompt_set_always)
   SET(device_initialize, on_initialize);

@@ -23,7 +23,8 @@ constinit std::atomic<bool> warned_of_shortage{false};
 HEDDLE_INLINE void await_job(Thread& thread, Member& member) {
   const std::atomic<std::uint32_t>& generation = member.team->generation;
   const auto has_job = [&] { return member.mailbox.is_full(); };
-  if (!member.seats.empty()) [[likely]] {
+  // A tool has heard this worker's implicit task end, and no other may follow that.
+  if (!member.seats.empty() && !events::attached()) [[likely]] {
     idle_until(thread, [&] { return has_job() || generation.load(std::memory_order_relaxed) != member.generation; });
   }
   thread.waiter.wait(has_job);

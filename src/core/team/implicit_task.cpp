@@ -27,6 +27,8 @@ void conclude_implicit_task(Thread& thread, Member& member) {
   }
 
   complete_descendants(thread, member);
+  // The barrier did not wait for the others' tasks, and none may run on this thread after its implicit task.
+  if (team.is_interrupted()) await_members_below(thread, member);
   events::emit(&events::Listener::implicit_task, events::Edge::kEnd);
 }
 

@@ -57,14 +57,19 @@ HEDDLE_INLINE void begin_implicit_task(Thread& thread, Member& member, Task* ben
     introduce_implicit_task(thread, member);
 }
 
-/// Returns when this member, and all below it in the tree, have finished with all the tasks that descend from them.
-HEDDLE_INLINE void end_implicit_task(Thread& thread, Member& member) {
-  if (events::attached()) conclude_implicit_task(thread, member);
-  complete_descendants(thread, member);
+/// Runs tasks until the members below this one in the tree have left the region.
+HEDDLE_INLINE void await_members_below(Thread& thread, Member& member) {
   sync::tree::for_each_child(member.index, member.team_size(), [&](std::uint32_t child) {
     const sync::Mailbox<Job>& mailbox = member.seats[child].member->mailbox;
     idle_until(thread, [&mailbox] { return !mailbox.is_full(); });
   });
+}
+
+/// Returns when this member, and all below it in the tree, have finished with all the tasks that descend from them.
+HEDDLE_INLINE void end_implicit_task(Thread& thread, Member& member) {
+  if (events::attached()) conclude_implicit_task(thread, member);
+  complete_descendants(thread, member);
+  await_members_below(thread, member);
 }
 
 }  // namespace heddle::core
