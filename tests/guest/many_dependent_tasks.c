@@ -54,7 +54,7 @@ static void run(void (*produce)(long), int threads, long length) {
 }
 
 int main(void) {
-  run(behind_a_slow_task, 2, sizeof addresses);
+  run(behind_a_slow_task, 2, unless_validated(sizeof addresses));
   EXPECT(process_status("VmHWM:") < 64L * 1024);
   run(behind_an_event, 1, 200000);
   run(behind_an_event, 3, 200000);

@@ -1,7 +1,6 @@
 // Code from both compilers shares one team, one nesting state and one pool.
 // RUN: %clang -shared -fPIC %S/Inputs/plugin.c -o %t.clang.so && %gcc %s %t.clang.so -o %t.gcc && %run %t.gcc
 // RUN: %gcc -shared -fPIC %S/Inputs/plugin.c -o %t.gcc.so && %clang %s %t.gcc.so -o %t.clang && %run %t.clang
-// RUN: %validated %run %t.gcc && %validated %run %t.clang
 
 #include "Inputs/guest.h"
 

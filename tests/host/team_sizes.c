@@ -4,7 +4,6 @@
 // RUN: env OMP_NUM_THREADS=2,3,4 %run %t.gcc | FileCheck %s --check-prefix=LIST
 // RUN: env OMP_NUM_THREADS=2,3 OMP_MAX_ACTIVE_LEVELS=2 %run %t.gcc | FileCheck %s --check-prefix=TWO-LEVELS
 // RUN: env OMP_NUM_THREADS=3,5,5 OMP_THREAD_LIMIT=5 %run %t.clang | FileCheck %s --check-prefix=LIMIT
-// RUN: env OMP_NUM_THREADS=2,3,4 %validated %run %t.clang && env OMP_NUM_THREADS=2,3,4 %validated %run %t.gcc
 // LIST: 2 3 4 2 3 4
 // TWO-LEVELS: 2 3 1 2 3 1
 // LIMIT: 3 3 1 3 3 1

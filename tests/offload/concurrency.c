@@ -1,6 +1,5 @@
 // Many host threads at once, nowait, and teams.
 // RUN: %offload-cc -O2 %s -o %t
-// RUN: %validated %t
 // RUN: env OMP_NUM_THREADS=1 %direct %t && env OMP_NUM_THREADS=2 %direct %t && env OMP_NUM_THREADS=7 %direct %t
 
 #include <omp.h>

@@ -2,7 +2,6 @@
 ! REQUIRES: flang
 ! RUN: rm -rf %t.modules && mkdir %t.modules
 ! RUN: %heddle fc --offload=cpu -O1 -fopenmp-version=52 -J %t.modules -g %s -o %t
-! RUN: %validated %t
 ! RUN: env OMP_NUM_THREADS=1 %direct %t | FileCheck %s && env OMP_NUM_THREADS=5 %direct %t | FileCheck %s
 ! RUN: env LIBOMPTARGET_INFO=8 %direct %t 2>&1 | FileCheck %s --check-prefix=NAMES
 ! NAMES: mapped 'numbers' (4,004 bytes at {{.*}}, at line {{[0-9]+}} in _QQmain

@@ -1,7 +1,6 @@
 // GCC's target regions run on the host.
 // REQUIRES: gcc
 // RUN: %gcc -O2 -foffload=disable %s -o %t && %run %t 2>&1 | FileCheck %s --allow-empty --check-prefix=QUIET
-// RUN: %validated %run %t
 // QUIET-NOT: heddle
 // RUN: %run %t with-images 2>&1 | FileCheck %s --implicit-check-not=heddle:
 // CHECK: heddle: note: {{.*}}gcc.c.tmp has GPU code from GCC, which Heddle does not use

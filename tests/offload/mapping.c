@@ -1,6 +1,5 @@
 // The rules of the data environment, as a C program sees them.
 // RUN: %offload-cc -O2 -fopenmp-version=60 %s -o %t && %direct %t
-// RUN: %validated %t
 // RUN: %clang -O0 -fopenmp-version=60 -fopenmp-targets=%host-triple %s -o %t.stock && %run %t.stock
 
 #include <omp.h>

@@ -1,6 +1,5 @@
 // Mappers, lambdas, and objects with constructors.
 // RUN: %offload-cxx -O1 -fopenmp-version=52 -Wno-openmp-mapping %s -o %t && %direct %t | FileCheck %s
-// RUN: %validated %t
 
 #include <omp.h>
 

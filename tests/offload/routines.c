@@ -1,6 +1,5 @@
 // Several devices, the device memory routines, and interop.
 // RUN: %offload-cc -O1 -fopenmp-version=52 %s -o %t && env HEDDLE_CPU_DEVICES=3 OMP_DEFAULT_DEVICE=1 %direct %t
-// RUN: env HEDDLE_CPU_DEVICES=3 OMP_DEFAULT_DEVICE=1 %validated %t
 
 #include <omp.h>
 #include <string.h>

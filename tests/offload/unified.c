@@ -1,5 +1,4 @@
 // RUN: %offload-cc -O1 %s -o %t && %direct %t
-// RUN: %validated %t
 
 #include <omp.h>
 

@@ -9,6 +9,7 @@
 // RUN: not %{play} twice 2>&1 | grep "has not completed"
 // RUN: not %{play} endless 2>&1 | grep "thread that finalizes has ended"
 // RUN: not %{play} late 2>&1 | grep "after its finalizer"
+// RUN: rm -f %t.log && not env VALIDATOR_LOG=%t.log %{play} abandoned && grep "finalized at exit" %t.log
 #include <dlfcn.h>
 #include <omp-tools.h>
 #include <string.h>
@@ -62,6 +63,6 @@ int main(int argc, char** argv) {
        &initial, code);
   TELL(implicit_task, ompt_scope_end, NULL, &initial, 0, 1, ompt_task_initial);
   if (!FAULT("endless")) TELL(thread_end, &thread);
-  tool->finalize(&tool->tool_data);
+  if (!FAULT("abandoned")) tool->finalize(&tool->tool_data);
   if (FAULT("late")) TELL(flush, &thread, code);
 }

@@ -45,16 +45,18 @@ Task& bound_task(const ompt_data_t* region, const ompt_data_t* data, Where where
 void on_thread_begin(ompt_thread_t type, ompt_data_t* data) {
   name(data);
   require(model->inquiry.thread_data() == data, "ompt_get_thread_data gives the thread's data");
-  delete thread;
-  thread = new Thread{type};
+  thread = &(model->threads[data->value] = {type});
   if (type == ompt_thread_worker) ++model->open_workers;
 }
 
 void on_thread_end(ompt_data_t* data) {
-  require(model->inquiry.thread_data() == data, "a thread ends with its own data");
-  require(thread->task == nullptr, "a thread's tasks end before it does");
-  thread->has_ended = true;
-  if (thread->type == ompt_thread_worker) --model->open_workers;
+  const auto found = model->threads.find(data->value);
+  require(found != model->threads.end() && !found->second.has_ended, "a thread ends once, with its own data");
+  Thread& ended = found->second;
+  require(ended.task == nullptr, "a thread's tasks end before it does");
+  ended.has_ended = true;
+  if (&ended != thread) thread->speaks_for_others = true;
+  if (ended.type == ompt_thread_worker) --model->open_workers;
 }
 
 void on_parallel_begin(ompt_data_t* task, const ompt_frame_t* frame, ompt_data_t* data, unsigned requested, int flags,
@@ -107,11 +109,17 @@ void begin_implicit_task(const ompt_data_t* region_data, ompt_data_t* data, unsi
 void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* region, ompt_data_t* data, unsigned size,
                       unsigned index, int flags) {
   if (endpoint == ompt_scope_begin) return begin_implicit_task(region, data, size, index, flags);
-  const Task& task = current_task(data);
+  Thread* owner = thread;
+  if (open_task(data).flags == ompt_task_initial && thread->task != &open_task(data)) {
+    for (auto& [id, other] : model->threads) owner = other.task == &open_task(data) ? &other : owner;
+    thread->speaks_for_others = true;
+  }
+  const Task& task = open_task(data);
+  require(owner->task == &task, "it names the task that the thread is running");
   require(flags == task.flags && task.scopes.empty(), "an end matches the innermost begin");
   require(task.met_last_barrier || (flags & ompt_task_initial) != 0, "a team of any size has a closing barrier");
-  thread->task = thread->below_implicit.back();
-  thread->below_implicit.pop_back();
+  owner->task = owner->below_implicit.back();
+  owner->below_implicit.pop_back();
   model->tasks.erase(data->value);
 }
 
@@ -338,6 +346,8 @@ void subscribe_to_host_events() {
 }
 
 void check_host_at_end() {
+  for (const auto& [id, each] : model->threads)
+    require(!each.speaks_for_others || &each == thread, "only the thread that finalizes ends others");
   // A program that exits inside a region leaves its threads where they are.
   if (!model->regions.empty()) return;
   require(thread == nullptr || thread->has_ended, "the thread that finalizes has ended");

@@ -57,6 +57,7 @@ struct Task {
 struct Thread {
   ompt_thread_t type;
   bool has_ended = false;
+  bool speaks_for_others = false;
   Task* task = nullptr;
   std::vector<Task*> below_implicit;  ///< What was current when each open implicit task began.
   std::optional<Scope> requested_mutex;
@@ -87,9 +88,9 @@ struct Model {
   const void* runtime_base = nullptr;
   bool is_finalized = false;
   bool is_forked_child = false;  ///< The specification says nothing of those.
-  std::uint64_t event_count = 0;
   std::uint64_t last_id = 0;
   int open_workers = 0;
+  std::unordered_map<std::uint64_t, Thread> threads;
   std::unordered_map<std::uint64_t, Task> tasks;  ///< Those that have not completed.
   std::unordered_map<std::uint64_t, std::shared_ptr<Region>> regions;
   std::unordered_map<ompt_wait_id_t, int> held_mutexes;

@@ -2,8 +2,10 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 
 #include "model.hpp"
 
@@ -12,18 +14,38 @@ namespace validator {
 Model* model = nullptr;
 thread_local Thread* thread = nullptr;
 
+namespace {
+
+/// Lets the test's runner hear of it, whatever the test does with the program's output and status.
+void append_to_log(const std::string& text) {
+  const char* path = std::getenv("VALIDATOR_LOG");
+  std::FILE* log = path != nullptr ? std::fopen(path, "ae") : nullptr;
+  if (log == nullptr) return;
+  std::fputs(text.c_str(), log);
+  std::fclose(log);
+}
+
+/// Unlike `dladdr`, this does not wait for a library's constructor, which may be waiting for this thread.
+const void* object_at(const void* address) {
+  dl_find_object found;
+  return _dl_find_object(const_cast<void*>(address), &found) == 0 ? found.dlfo_map_start : nullptr;
+}
+
+}  // namespace
+
 void require(bool condition, const char* rule, Where where) {
   if (condition) return;
-  std::fprintf(stderr, "validator: %s breaks the rule that %s\n", where, rule);
+  std::string text = std::string("validator: ") + where + " breaks the rule that " + rule + "\n";
   if (thread != nullptr && thread->task != nullptr) {
     for (const Scope& scope : thread->task->scopes)
-      std::fprintf(stderr, "  inside callback %d of kind %d\n", scope.callback, scope.kind);
+      text += "  inside callback " + std::to_string(scope.callback) + " of kind " + std::to_string(scope.kind) + "\n";
   }
+  std::fputs(text.c_str(), stderr);
+  append_to_log(program_invocation_short_name + (": " + text));
   _exit(kFaultStatus);
 }
 
 void check_any_event(bool begins_thread) {
-  ++model->event_count;
   require(!model->is_finalized, "nothing reaches a tool after its finalizer");
   require(begins_thread == (thread == nullptr || thread->has_ended), "a thread's events lie between its begin and end");
   require(model->inquiry.state(nullptr) != ompt_state_undefined, "a thread that has begun has a state");
@@ -52,7 +74,7 @@ void check_address(const void* address, Address need, Where where) {
   require(address != nullptr || need == Address::kOptional, "codeptr_ra is given", where);
   if (address == nullptr) return;
   const auto [entry, is_new] = model->is_in_runtime.try_emplace(address);
-  if (Dl_info object; is_new) entry->second = dladdr(address, &object) == 0 || object.dli_fbase == model->runtime_base;
+  if (is_new) entry->second = object_at(address) == nullptr || object_at(address) == model->runtime_base;
   require(!entry->second, "codeptr_ra points into the program", where);
 }
 
@@ -66,10 +88,11 @@ int initialize(ompt_function_lookup_t lookup, int /*host_device*/, ompt_data_t* 
   find_entry_point(lookup, model->inquiry.parallel_info, "ompt_get_parallel_info");
   find_entry_point(lookup, model->inquiry.state, "ompt_get_state");
   find_entry_point(lookup, model->inquiry.target_info, "ompt_get_target_info");
-  if (Dl_info runtime; dladdr(reinterpret_cast<void*>(lookup), &runtime) != 0) model->runtime_base = runtime.dli_fbase;
+  model->runtime_base = object_at(reinterpret_cast<void*>(lookup));
   pthread_atfork(nullptr, nullptr, [] { model->is_forked_child = true; });
   subscribe_to_host_events();
   subscribe_to_device_events();
+  append_to_log("started\n");
   return 1;
 }
 
@@ -80,13 +103,10 @@ void finalize(ompt_data_t* /*tool*/) {
   model->is_finalized = true;
   check_host_at_end();
   check_devices_at_end();
-  // Lets a test see that the tool was there at all.
-  if (const char* path = std::getenv("VALIDATOR_SUMMARY")) {
-    std::FILE* summary = std::fopen(path, "a");
-    require(summary != nullptr, "VALIDATOR_SUMMARY can be written");
-    std::fprintf(summary, "%lu events\n", model->event_count);
-    std::fclose(summary);
-  }
+}
+
+[[gnu::destructor]] void at_exit() {
+  require(model == nullptr || model->is_forked_child || model->is_finalized, "a tool is finalized at exit");
 }
 
 }  // namespace
