@@ -35,22 +35,31 @@ std::optional<std::uint32_t> number_in(const char* variable) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
-}  // namespace
+struct Place {
+  std::optional<std::uint32_t> rank;
+  std::optional<std::uint32_t> size;
+};
 
-std::optional<std::uint32_t> rank() {
+Place place_in_job() {
   for (const Launcher& launcher : kLaunchers) {
     const std::optional<std::uint32_t> number = number_in(launcher.rank);
     if (!number) continue;
-    if (launcher.size == nullptr) return number;
-    if (const std::optional<std::uint32_t> size = number_in(launcher.size)) return *size > 1 ? number : std::nullopt;
+    if (launcher.size == nullptr) return {number};
+    if (const std::optional<std::uint32_t> size = number_in(launcher.size))
+      return *size > 1 ? Place{number, size} : Place{};
   }
-  return std::nullopt;
+  return {};
 }
 
-std::optional<bool> is_among_ranks(std::string_view list) {
+}  // namespace
+
+std::optional<std::uint32_t> rank() { return place_in_job().rank; }
+std::optional<std::uint32_t> rank_count() { return place_in_job().size; }
+
+std::optional<bool> is_among_ranks(std::string_view list, std::uint32_t number) {
   if (trim(list).empty() || equals_ignoring_case(trim(list), "all")) return true;
   const std::optional<NumberList> ranks = NumberList::parse(list, 0);
-  return ranks ? std::optional(ranks->contains(rank().value_or(0))) : std::nullopt;
+  return ranks ? std::optional(ranks->contains(number)) : std::nullopt;
 }
 
 }  // namespace heddle::os

@@ -15,8 +15,11 @@ inline constexpr const char* kExpectedRanks = "a list of ranks such as 0, 4-7 or
 /// Nothing outside a job, and in a job of one. Children share their parent's. Safe in a signal handler.
 std::optional<std::uint32_t> rank();
 
-/// Whether a value of HEDDLE_RANKS takes in this process, which counts as rank 0 if it has none. Nothing if the value
-/// is bad.
-std::optional<bool> is_among_ranks(std::string_view list);
+/// Nothing also if the launcher does not tell.
+std::optional<std::uint32_t> rank_count();
+
+/// Whether a value of HEDDLE_RANKS takes in a rank. A process outside a job counts as rank 0. Nothing if the value is
+/// bad.
+std::optional<bool> is_among_ranks(std::string_view list, std::uint32_t number = rank().value_or(0));
 
 }  // namespace heddle::os

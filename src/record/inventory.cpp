@@ -50,6 +50,15 @@ void Inventory::remove(std::uint64_t address) {
   unstored_.erase(variable.mapped().arrival);
 }
 
+void Inventory::forget_file() {
+  ended_.clear();
+  for (auto& [program, image] : images_) image.id = 0;
+  for (auto& [address, variable] : variables_) {
+    variable.id = 0;
+    unstored_.emplace(variable.arrival, address);
+  }
+}
+
 void Inventory::store(Writer& writer, const std::string& kernel) {
   for (const Id id : std::exchange(ended_, {})) writer.end_region(id, device_);
   for (auto& [program, image] : images_) {

@@ -25,6 +25,8 @@ class Inventory {
   bool is_nameless(std::uint64_t address) const;
   void remove(std::uint64_t address);
 
+  /// For a new file, which knows nothing.
+  void forget_file();
   /// Brings the file up to date, for a launch of `kernel`.
   void store(Writer& writer, const std::string& kernel);
 

@@ -31,6 +31,10 @@ class Labels {
   Label& of_target(offload::Name pointer, offload::Site site) { return find(pointer, site, true); }
   /// Once a library has gone, another may have other text at the same addresses.
   void forget_addresses() { by_address_.clear(); }
+  /// For a new file, which has none of the types.
+  void forget_file() {
+    for (Label& label : labels_) label.by_kernel.clear();
+  }
 
   const Label::Typing& typing(Label& label, const std::string& kernel, Writer& writer);
 

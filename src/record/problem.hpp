@@ -22,6 +22,12 @@ class Damage : public Problem {
   using Problem::Problem;
 };
 
+/// A file of that name exists.
+class NameTaken : public Problem {
+ public:
+  using Problem::Problem;
+};
+
 inline void require(const Status& status) {
   if (!status) throw Problem(status.error().message);
 }

@@ -149,8 +149,17 @@ class Recorder final : public offload::Wrapper {
     memory_.watch(range);
   }
 
+  /// A forked child's file starts empty.
+  void follow_fork() {
+    if (std::exchange(generation_, session->generation()) == session->generation()) return;
+    memory_.start_afresh();
+    inventory_.forget_file();
+    for (auto& [handle, kernel] : kernels_) kernel.id = 0;
+  }
+
   Result<DeviceAddress> allocate_block(std::uint64_t size, std::uint64_t offset, MemoryKind kind) {
     const auto guard = session->lock();
+    follow_fork();
     const Result<std::uint64_t> address = memory_.allocate(size, offset, kind);
     if (!address) return address.error();
     inventory_.add_block(Range::of(*address, size),
@@ -184,6 +193,7 @@ class Recorder final : public offload::Wrapper {
     const std::uint64_t launch_number = session->count_launch();
     if (turn.is_nested() || !session->selection().has_number(launch_number)) return false;
     session->write([&](Writer& writer) {
+      follow_fork();
       writer.begin_launch(launch_number);
       KnownKernel& kernel = kernels_.at(launch.kernel);
       name_pointed_blocks(region);
@@ -231,6 +241,7 @@ class Recorder final : public offload::Wrapper {
 
   const int number_;
   // These are under the session's lock.
+  std::uint64_t generation_ = session->generation();
   TrackedMemory memory_;
   Inventory inventory_;
   std::map<device::Kernel, KnownKernel> kernels_;
@@ -255,7 +266,7 @@ HEDDLE_EXPORT void heddle_wrap_device(const offload::WrapRequest& request, Resul
     if (request.number >= kMostDevices) throw Problem(format("cannot record more than %d devices", kMostDevices));
     if (session == nullptr) {
       session = new Session(request.settings.record);
-      pthread_atfork(nullptr, nullptr, [] { session->abandon(); });
+      pthread_atfork(nullptr, nullptr, [] { session->note_fork(); });
     }
     *wrapper = new Recorder(request);
   } catch (const std::exception& error) {

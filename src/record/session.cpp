@@ -4,24 +4,24 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 
 #include "base/text.hpp"
 #include "os/file.hpp"
+#include "os/output_path.hpp"
 #include "os/report.hpp"
 #include "record/kernel_name.hpp"
+#include "record/problem.hpp"
 
 namespace heddle::record {
 namespace {
 
 thread_local bool has_turn = false;
 
-std::string choose_path(const config::RecordSettings& settings) {
-  std::string path = settings.file.empty() ? format("%s.%%p.heddle", program_invocation_short_name) : settings.file;
-  // The folders exist already, so a "%p" among them is part of a name.
-  for (std::size_t at = path.rfind('/') + 1; (at = path.find("%p", at)) != std::string::npos;) {
-    path.replace(at, 2, std::to_string(getpid()));
-  }
-  return path;
+/// Absolute, as a child may have changed its folder.
+std::string pattern_of(const config::RecordSettings& settings) {
+  return std::filesystem::absolute(settings.file.empty() ? format("%s.%%p.heddle", program_invocation_short_name)
+                                                         : settings.file);
 }
 
 std::string own_command() {
@@ -41,15 +41,23 @@ Session::Turn::Turn(Session& session, Kind kind) : is_outermost_(!std::exchange(
 Session::Turn::~Turn() { has_turn = !is_outermost_; }
 
 Session::Session(const config::RecordSettings& settings)
-    : path_(choose_path(settings)), selection_(settings.launches, settings.kernels) {
-  try {
-    writer_.emplace(path_, own_command(), selection_.description());
-    is_recording_ = true;
-  } catch (const std::exception& error) {
-    os::warn(
-        "process %d is not recorded: cannot create '%s': %s\n  hint: %%p in the name gives each process a new file",
-        getpid(), path_.c_str(), error.what());
+    : pattern_(pattern_of(settings)), selection_(settings.launches, settings.kernels) {
+  create_file();
+}
+
+void Session::create_file() {
+  const std::string wanted = path_ = os::output_path(pattern_);
+  for (unsigned attempt = 1; writer_ == nullptr; ++attempt) {
+    try {
+      writer_ = std::make_unique<Writer>(path_, own_command(), selection_.description());
+    } catch (const NameTaken&) {
+      path_ = os::spare_output_path(wanted, attempt);
+    } catch (const std::exception& error) {
+      os::warn("process %d is not recorded: cannot create '%s': %s", getpid(), path_.c_str(), error.what());
+      break;
+    }
   }
+  is_recording_ = writer_ != nullptr;
 }
 
 void Session::write(FunctionRef<void(Writer&)> operation) {
@@ -76,16 +84,29 @@ void Session::close() {
 }
 
 std::uint64_t Session::count_launch() {
-  if (std::exchange(must_warn_of_fork_, false)) {
-    os::warn("process %d is not recorded, as it was forked from one that had already used a device", getpid());
-  }
+  const Fork fork = std::exchange(fork_, Fork::kNone);
+  if (fork == Fork::kNeedsFile) create_file();
+  if (fork == Fork::kCannotRecord)
+    os::warn("process %d is not recorded, as it was forked in the middle of a device's work", getpid());
   return ++launch_count_;
 }
 
-void Session::abandon() {
-  must_warn_of_fork_ = true;
-  is_recording_ = false;
-  std::construct_at(&mutex_);  // Its owner is gone.
+void Session::note_fork() {
+  // Closing the parent's connection would undo its transaction.
+  static_cast<void>(writer_.release());  // NOLINT(bugprone-unused-return-value)
+  // If the lock was held, the books are in no known state. Its owner, and those of the turns, are gone.
+  const bool is_consistent = fork_ != Fork::kCannotRecord && !has_turn && mutex_.try_lock();
+  std::construct_at(&mutex_);
+  if (!is_consistent) {
+    fork_ = Fork::kCannotRecord;
+    is_recording_ = false;
+  } else if (is_recording_) {
+    std::construct_at(&turns_);
+    fork_ = Fork::kNeedsFile;
+    launch_count_ = 0;
+    labels_.forget_file();
+    ++generation_;
+  }
 }
 
 }  // namespace heddle::record

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <shared_mutex>
 #include <string>
 
@@ -12,7 +12,8 @@
 
 namespace heddle::record {
 
-/// The one recording that a process makes, of all its devices. It is never destroyed.
+/// The one recording that a process makes, of all its devices. It is never destroyed. A forked child goes on with its
+/// parent's, and moves to a file of its own at its first launch.
 ///
 /// Invariant: from before a recorded launch's input is read until after its output is, that thread has an exclusive
 /// `Turn`, and every other copy and kernel runs to its end within a shared one. So all that changes is that kernel's
@@ -55,17 +56,25 @@ class Session {
   /// When the process ends.
   void close();
   /// In a forked child, which must leave its parent's file alone.
-  void abandon();
+  void note_fork();
+  /// How many files it has left behind. When this changes, all ids from the earlier one mean nothing.
+  std::uint64_t generation() const { return generation_; }
 
  private:
-  const std::string path_;
+  enum class Fork : std::uint8_t { kNone, kNeedsFile, kCannotRecord };
+
+  void create_file();
+
+  const std::string pattern_;
+  std::string path_;
   const Selection selection_;
   std::atomic<bool> is_recording_ = false;
   std::shared_mutex turns_;
   std::recursive_mutex mutex_;
-  std::optional<Writer> writer_;
+  std::unique_ptr<Writer> writer_;
   bool is_writing_ = false;
-  bool must_warn_of_fork_ = false;
+  Fork fork_ = Fork::kNone;  ///< What the next launch must do about one.
+  std::uint64_t generation_ = 0;
   Labels labels_;
   std::uint64_t launch_count_ = 0;
 };

@@ -15,7 +15,20 @@ std::span<std::byte> bytes_at(Range range) { return {reinterpret_cast<std::byte*
 
 TrackedMemory::TrackedMemory(device::Device& device, int device_number, bool asks_for_written_pages)
     : device_(device), is_host_memory_(has_host_memory(device)), arena_(device_number) {
-  if (is_host_memory_ && asks_for_written_pages) written_pages_.emplace();
+  if (is_host_memory_ && asks_for_written_pages) written_pages_ = new os::WrittenPages;
+}
+
+void TrackedMemory::watch_pages(Range range) {
+  if (written_pages_ == nullptr || range.empty()) return;
+  if (getpid() != watching_process_ || !written_pages_->watch(bytes_at(range))) written_pages_ = nullptr;
+}
+
+void TrackedMemory::start_afresh() {
+  fresh_ = in_use_;
+  if (written_pages_ == nullptr) return;
+  written_pages_ = new os::WrittenPages;
+  watching_process_ = getpid();
+  watch_pages(arena_.extent());
 }
 
 Result<std::uint64_t> TrackedMemory::allocate(std::uint64_t size, std::uint64_t offset, MemoryKind kind) {
@@ -28,7 +41,7 @@ Result<std::uint64_t> TrackedMemory::allocate(std::uint64_t size, std::uint64_t 
   const Result<Range> block = arena_.allocate(std::max(size, size + offset), [&](Range more) {
     if (!is_host_memory_) return device_.map_at(DeviceAddress{more.begin}, more.size());
     Status mapped = map_host_memory(more);
-    if (mapped && written_pages_ && !written_pages_->watch(bytes_at(more))) written_pages_.reset();
+    if (mapped) watch_pages(more);
     return mapped;
   });
   if (!block) return block.error();
@@ -53,8 +66,9 @@ RangeSet TrackedMemory::take_suspects() {
   const auto suspect_pages = [&](std::span<std::byte> pages) {
     in_use_.for_each_in(Range::of(reinterpret_cast<std::uintptr_t>(pages.data()), pages.size()), suspect);
   };
-  if (written_pages_ && !written_pages_->collect(bytes_at(arena_.extent()), suspect_pages)) written_pages_.reset();
-  if (!written_pages_) in_use_.for_each(suspect);
+  if (written_pages_ != nullptr && !written_pages_->collect(bytes_at(arena_.extent()), suspect_pages))
+    written_pages_ = nullptr;
+  if (written_pages_ == nullptr) in_use_.for_each(suspect);
   outside_.for_each(suspect);
   return suspects;
 }

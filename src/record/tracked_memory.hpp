@@ -1,7 +1,8 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <map>
-#include <optional>
 
 #include "device/device.hpp"
 #include "os/written_pages.hpp"
@@ -27,12 +28,16 @@ class TrackedMemory {
   void watch(Range range) { outside_.add(range); }
   void stop_watching(Range range) { outside_.remove(range); }
 
+  /// In a forked child, for a mirror that has seen nothing.
+  void start_afresh();
+
   /// All that is in use and may have changed since the last time. The device must be idle.
   void show_input(Mirror& mirror);
   /// The same, without the blocks that other threads have allocated while the kernel ran.
   void show_output(Mirror& mirror);
 
  private:
+  void watch_pages(Range range);
   RangeSet take_suspects();
   void show(const RangeSet& suspects, Mirror& mirror);
 
@@ -43,7 +48,10 @@ class TrackedMemory {
   RangeSet in_use_;                        ///< Those blocks.
   RangeSet fresh_;                         ///< Those since the last input, which ignored writes to them.
   RangeSet outside_;
-  std::optional<os::WrittenPages> written_pages_;  ///< Only while it watches the whole arena.
+  /// Null unless it watches the whole arena. Never destroyed: the program may have closed its descriptors, and have
+  /// their numbers for files of its own.
+  const os::WrittenPages* written_pages_ = nullptr;
+  pid_t watching_process_ = getpid();  ///< A forked child inherits descriptors that act on its parent.
   Bytes buffer_;
 };
 

@@ -2,6 +2,7 @@ add_executable(heddle
   check.cpp
   compile.cpp
   completion.cpp
+  draft.cpp
   env.cpp
   flang_jobs.cpp
   gpu_flags.cpp
@@ -10,8 +11,10 @@ add_executable(heddle
   launch.cpp
   main.cpp
   manual.cpp
+  merge.cpp
   profile.cpp
   program.cpp
+  ranks.cpp
   record.cpp
   run.cpp
   subcommands.cpp

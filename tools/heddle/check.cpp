@@ -7,14 +7,17 @@
 #include <cstring>
 #include <filesystem>
 #include <optional>
+#include <set>
 
 #include "check/sarif.hpp"
 #include "check/suppressions.hpp"
 #include "heddle/installation.hpp"
 #include "heddle/program.hpp"
+#include "heddle/ranks.hpp"
 #include "heddle/subcommand.hpp"
 #include "heddle/supervise.hpp"
 #include "os/file.hpp"
+#include "os/output_path.hpp"
 #include "os/report.hpp"
 
 namespace heddle::command {
@@ -38,44 +41,56 @@ void vet_suppressions() {
   setenv(kSuppressions, fs::absolute(path).c_str(), 1);
 }
 
-/// What all the program's processes found. It is in the file system, as they may have closed their descriptors.
-class Log {
+/// What all the program's processes found, in a file for each rank. It is in the file system, as they may have closed
+/// their descriptors.
+class Logs {
  public:
-  Log()
-      : path_(fs::absolute(fs::temp_directory_path()) / "heddle-check-XXXXXX"),
-        file_(mkostemp(path_.data(), O_CLOEXEC)) {
-    if (file_.descriptor() < 0) throw cannot_write(path_);
-    setenv("HEDDLE_CHECK_LOG", path_.c_str(), 1);
+  Logs() : folder_(fs::absolute(fs::temp_directory_path()) / "heddle-check-XXXXXX") {
+    if (mkdtemp(folder_.data()) == nullptr) throw cannot_write(folder_);
+    setenv("HEDDLE_CHECK_LOG", (folder_ + "/log").c_str(), 1);
   }
-  Log(const Log&) = delete;
-  Log& operator=(const Log&) = delete;
-  ~Log() { unlink(path_.c_str()); }
+  Logs(const Logs&) = delete;
+  Logs& operator=(const Logs&) = delete;
+  ~Logs() {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
 
-  check::Outcome read() const { return check::read_log(file_.read_all()); }
+  check::Outcome read() const {
+    std::string lines;
+    for (const fs::path& log : std::set<fs::path>(fs::directory_iterator(folder_), {}))
+      lines += os::File(open(log.c_str(), O_RDONLY | O_CLOEXEC)).read_all();
+    return check::read_log(lines);
+  }
 
  private:
-  std::string path_;
-  os::File file_;
+  std::string folder_;
 };
 
 int run_check(const Invocation& invocation) {
   require_installed("check.so");
+  run_plainly_if_left_out(invocation);
   require_servable(find_program(invocation.operands.front()));
   vet_suppressions();
-  const auto sarif_path = invocation.options.find("--sarif");
+  std::string sarif_path;
   std::optional<os::File> sarif;
-  if (sarif_path != invocation.options.end()) {
-    sarif.emplace(open(sarif_path->second.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    if (sarif->descriptor() < 0) throw cannot_write(sarif_path->second);
+  if (const auto given = invocation.options.find("--sarif"); given != invocation.options.end()) {
+    // All ranks can share a stream, such as /dev/stdout.
+    const bool is_stream = given->second.starts_with("/dev/") && !given->second.starts_with("/dev/shm/");
+    sarif_path = is_stream ? given->second : os::output_path(given->second);
+    sarif.emplace(open(sarif_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    if (sarif->descriptor() < 0) throw cannot_write(sarif_path);
   }
   setenv("HEDDLE_CHECK", "1", 1);
-  std::optional<Log> log(std::in_place);
+  std::optional<Logs> logs(std::in_place);
   const int status = run_on_heddle(invocation.operands);
-  const check::Outcome outcome = log->read();
-  log.reset();
+  const check::Outcome outcome = logs->read();
+  logs.reset();
 
-  if (sarif && !sarif->write_all(outcome.sarif)) throw cannot_write(sarif_path->second);
-  if (!outcome.was_checked) {
+  if (sarif && !sarif->write_all(outcome.sarif)) throw cannot_write(sarif_path);
+  if (!outcome.was_checked && is_left_out()) {
+    os::warn("nothing was checked, as no rank that --ranks names used a device");
+  } else if (!outcome.was_checked) {
     os::warn(
         "nothing was checked, as '%s' used no device\n  hint: build it with 'heddle cc --offload=cpu -g', and add "
         "--check to find missing transfers too",
@@ -103,6 +118,7 @@ Subcommand check_subcommand() {
                .value = "FILE",
                .help = "Hide the findings that it lists, one 'KIND: PATTERN' to a line",
                .variable = kSuppressions},
+              ranks_option("Check"),
           },
       .operands = Operands::kProgram,
       .run = run_check,

@@ -3,6 +3,7 @@
 #include "heddle/installation.hpp"
 #include "heddle/launch.hpp"
 #include "heddle/program.hpp"
+#include "heddle/ranks.hpp"
 #include "heddle/subcommand.hpp"
 #include "profile/options.hpp"
 #include "profile/trace_file.hpp"
@@ -10,8 +11,13 @@
 namespace heddle::command {
 namespace {
 
+constexpr const char* kOutput = "-o,--output";
+
 int run_profiled(const Invocation& invocation) {
   const std::string tool = require_installed("profile.so");
+  run_plainly_if_left_out(invocation);
+  // A name from -o is not one that an enclosing command has settled.
+  if (invocation.options.contains(kOutput)) unsetenv(profile::kTraceHostVariable);
   const Result<profile::Options> options = profile::Options::from_environment();
   if (!options) throw Failure(kBadUsage, options.error().message);
   // A mistyped program must not cost the user an earlier trace.
@@ -21,6 +27,7 @@ int run_profiled(const Invocation& invocation) {
     if (!ready) throw Failure(kBadUsage, ready.error().message);
     // The program may change its folder before it starts OpenMP, or before it starts other programs.
     setenv(profile::kTraceVariable, options->trace.c_str(), 1);
+    setenv(profile::kTraceHostVariable, profile::host_name().c_str(), 1);
   }
   setenv("OMP_TOOL", "enabled", 1);
   setenv("OMP_TOOL_LIBRARIES", tool.c_str(), 1);
@@ -35,7 +42,7 @@ Subcommand profile_subcommand() {
       .summary = "Show where an OpenMP program's time goes, by source line",
       .options =
           {
-              {.name = "-o,--output",
+              {.name = kOutput,
                .value = "FILE",
                .help = "Also write a timeline for Perfetto or chrome://tracing",
                .variable = profile::kTraceVariable},
@@ -50,6 +57,7 @@ Subcommand profile_subcommand() {
               {.name = "--no-compare",
                .help = "Do not read transferred data to find redundant transfers",
                .variable = profile::kNoCompareVariable},
+              ranks_option("Profile"),
           },
       .operands = Operands::kProgram,
       .run = run_profiled,

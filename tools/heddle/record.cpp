@@ -1,15 +1,19 @@
 // heddle record, and the subcommands that read what it wrote. Their work is in tools/recordings.
 
-#include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "heddle/installation.hpp"
 #include "heddle/program.hpp"
+#include "heddle/ranks.hpp"
 #include "heddle/subcommand.hpp"
 #include "heddle/supervise.hpp"
+#include "os/output_path.hpp"
+#include "os/report.hpp"
 #include "record/file/path.hpp"
 #include "record/problem.hpp"
 #include "record/selection.hpp"
@@ -29,17 +33,32 @@ constexpr const char* kOutput = "-o,--output";
   execute(words.front(), words);
 }
 
-/// A program that crashed could not say what it left.
-void conclude(const std::string& path) {
-  if (access(path.c_str(), F_OK) != 0) {
-    fmt::print(stderr,
-               "heddle: note: nothing was recorded, as the program used no device\n"
-               "  hint: 'heddle cc --offload=cpu' or '--offload=gpu' builds device code\n");
-    return;
+/// Those of the program's processes and ranks too.
+std::set<std::string> recordings_named(const std::string& pattern) {
+  const std::string folder = pattern.substr(0, pattern.rfind('/') + 1);
+  std::set<std::string> paths;
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder + ".", unreadable)) {
+    if (std::string path = folder + entry.path().filename().string(); os::is_output_of(pattern, path))
+      paths.insert(std::move(path));
   }
-  const pid_t child = fork();
-  if (child == 0) hand_over("conclude", {.operands = {path}});
-  if (child > 0) waitpid(child, nullptr, 0);
+  return paths;
+}
+
+/// A process that crashed could not say what it left.
+void conclude(const std::set<std::string>& paths) {
+  if (paths.empty() && is_left_out()) {
+    os::note("nothing was recorded, as no rank that --ranks names used a device");
+  } else if (paths.empty()) {
+    os::note(
+        "nothing was recorded, as the program used no device\n"
+        "  hint: 'heddle cc --offload=cpu' or '--offload=gpu' builds device code");
+  }
+  for (const std::string& path : paths) {
+    const pid_t child = fork();
+    if (child == 0) hand_over("conclude", {.operands = {path}});
+    if (child > 0) waitpid(child, nullptr, 0);
+  }
 }
 
 int record_program(const Invocation& invocation) {
@@ -47,23 +66,27 @@ int record_program(const Invocation& invocation) {
   const auto option = [&](const char* name) {
     return invocation.options.contains(name) ? invocation.options.at(name) : "";
   };
-  if (option(kOutput).empty())
-    throw Failure(kBadUsage, "record needs a name for its file\n  hint: give it with -o FILE");
-  // The program may change its folder before it uses a device.
-  const std::string path = std::filesystem::absolute(option(kOutput));
+  const std::string pattern = option(kOutput);
+  if (pattern.empty()) throw Failure(kBadUsage, "record needs a name for its file\n  hint: give it with -o FILE");
   const record::Selection checked(option("--launch"), option("--kernel"));
-  record::require(record::check_may_write(option(kOutput), !option("--force").empty()));
+  run_plainly_if_left_out(invocation);
+  // An earlier run's files all go, or they would be taken for this one's.
+  std::set<std::string> earlier = recordings_named(pattern);
+  earlier.insert(os::output_path(pattern));
+  for (const std::string& path : earlier) record::require(record::check_may_write(path, !option("--force").empty()));
   // A mistyped program must not cost the user an earlier recording.
   const auto program = find_program(invocation.operands.front());
   require_servable(program);
-  if (std::error_code absent; std::filesystem::equivalent(path, program, absent)) {
-    throw Failure(kBadUsage, "the recording would replace the program itself\n  hint: give -o another name");
+  for (const std::string& path : earlier) {
+    if (std::error_code absent; std::filesystem::equivalent(path, program, absent))
+      throw Failure(kBadUsage, "the recording would replace the program itself\n  hint: give -o another name");
   }
-  record::remove_recording(path);
-  setenv("HEDDLE_RECORD", path.c_str(), 1);
+  std::ranges::for_each(earlier, record::remove_recording);
+  // The program may change its folder before it uses a device.
+  setenv("HEDDLE_RECORD", std::filesystem::absolute(pattern).c_str(), 1);
 
   const int status = run_on_heddle(invocation.operands);
-  if (path.find("%p") == std::string::npos) conclude(option(kOutput));
+  if (pattern.find("%p", pattern.rfind('/') + 1) == std::string::npos) conclude(recordings_named(pattern));
   end_like(status);
 }
 
@@ -89,7 +112,9 @@ std::vector<Option> with_comparison_options(std::vector<Option> options) {
 Subcommand record_subcommand() {
   return {.name = "record",
           .summary = "Run a program, and keep each kernel launch with its input and what it changed",
-          .options = {{.name = kOutput, .value = "FILE", .help = "The recording; %p stands for the process's number"},
+          .options = {{.name = kOutput,
+                       .value = "FILE",
+                       .help = "The recording; %r stands for the rank, and %p for the process"},
                       {.name = "--kernel",
                        .value = "REGEX",
                        .help = "Keep only kernels whose name or source line matches",
@@ -103,6 +128,7 @@ Subcommand record_subcommand() {
                        .help = "Where target regions run",
                        .variable = "HEDDLE_DEVICE",
                        .choices = {"cpu", "emu", "cuda"}},
+                      ranks_option("Record"),
                       force_option()},
           .operands = Operands::kProgram,
           .run = record_program};

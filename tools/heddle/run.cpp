@@ -1,4 +1,5 @@
 #include "heddle/launch.hpp"
+#include "heddle/ranks.hpp"
 #include "heddle/subcommand.hpp"
 
 namespace heddle::command {
@@ -33,9 +34,13 @@ Subcommand run_subcommand() {
               {.name = "--device-asserts",
                .help = "Check GPU code's runtime, and the program's use of it",
                .variable = "HEDDLE_DEVICE_ASSERTS"},
+              ranks_option("Trace"),
           },
       .operands = Operands::kProgram,
-      .run = [](const Invocation& invocation) -> int { launch_on_heddle(invocation.operands); },
+      .run = [](const Invocation& invocation) -> int {
+        run_plainly_if_left_out(invocation);
+        launch_on_heddle(invocation.operands);
+      },
   };
 }
 

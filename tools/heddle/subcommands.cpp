@@ -8,6 +8,7 @@ Subcommand completion_subcommand();
 Subcommand env_subcommand();
 Subcommand info_subcommand();
 Subcommand manual_subcommand();
+Subcommand merge_subcommand();
 Subcommand profile_subcommand();
 Subcommand run_subcommand();
 // These are in record.cpp.
@@ -34,9 +35,10 @@ std::string Subcommand::usage() const {
 
 std::vector<Subcommand> all_subcommands() {
   return {
-      run_subcommand(),     cc_subcommand(),      cxx_subcommand(),    fc_subcommand(),     check_subcommand(),
-      record_subcommand(),  inspect_subcommand(), replay_subcommand(), diff_subcommand(),   extract_subcommand(),
-      profile_subcommand(), info_subcommand(),    env_subcommand(),    manual_subcommand(), completion_subcommand(),
+      run_subcommand(),   cc_subcommand(),      cxx_subcommand(),     fc_subcommand(),
+      check_subcommand(), record_subcommand(),  inspect_subcommand(), replay_subcommand(),
+      diff_subcommand(),  extract_subcommand(), profile_subcommand(), merge_subcommand(),
+      info_subcommand(),  env_subcommand(),     manual_subcommand(),  completion_subcommand(),
   };
 }
 

@@ -1,6 +1,6 @@
-# What the command needs in order to refuse bad options and to start a trace.
+# What the command needs in order to refuse bad options, to start a trace and to merge traces.
 add_library(heddle_profile_setup STATIC
-  options.cpp trace_file.cpp "${PROJECT_SOURCE_DIR}/src/config/scanner.cpp"
+  merge.cpp options.cpp trace_file.cpp "${PROJECT_SOURCE_DIR}/src/config/scanner.cpp"
   "${PROJECT_SOURCE_DIR}/src/config/setting_kinds.cpp")
 target_include_directories(heddle_profile_setup PUBLIC "${PROJECT_SOURCE_DIR}/tools")
 target_link_libraries(heddle_profile_setup PUBLIC heddle_support)

@@ -1,10 +1,12 @@
-// Turns OMPT's events into spans. A region's data is its site; a task's is its site's number, above its number among
-// the tasks with dependences; a target construct's is its address in the program.
+// Turns OMPT's events into spans. A region's data is its site, or a `League`; a task's is its site's number, above its
+// number among the tasks with dependences; a target construct's is its address in the program.
 
 #include "profile/callbacks.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
+#include <utility>
 
 #include "base/text.hpp"
 #include "os/clock.hpp"
@@ -33,13 +35,14 @@ void on_thread_end(ompt_data_t*) {
 
 const Site& begin_construct(Kind kind, const ompt_data_t* subject, const void* address) {
   ThreadLog& log = this_log();
+  const Nanoseconds now = os::now_ns();
   if (log.construct_depth++ == 0) {
-    if (const Nanoseconds serial = profile->enter_construct(os::now_ns()); serial != 0)
+    if (const Nanoseconds serial = profile->enter_construct(now); serial != 0)
       log.tally(Kind::kSerial, address).add_occurrence(serial);
   }
-  // The first look at a site reads debug information, which is nobody's time.
   Tally& tally = log.tally(kind, address);
-  log.begin(tally, subject, os::now_ns());
+  // The first look at a site opens its file, which is nobody's time.
+  log.begin(tally, subject, log.has_found_site() ? os::now_ns() : now);
   return tally.site;
 }
 
@@ -51,38 +54,62 @@ void end_construct(const ompt_data_t* subject) {
   if (--log.construct_depth == 0) profile->leave_construct(now);
 }
 
+/// A league may have millions of teams, and another number each time. What counts is how its threads share them.
+struct League {
+  static inline constinit std::atomic<std::uint64_t> count{0};
+
+  const Site& site;
+  const std::uint64_t number = count.fetch_add(1, std::memory_order_relaxed) + 1;
+  std::atomic<std::uint32_t> threads{0};
+};
+
 void on_parallel_begin(ompt_data_t*, const ompt_frame_t*, ompt_data_t* region, unsigned, int flags,
                        const void* address) {
-  const Kind kind = (flags & ompt_parallel_league) != 0 ? Kind::kTeams : Kind::kParallel;
-  region->ptr = const_cast<Site*>(&begin_construct(kind, region, address));
+  if ((flags & ompt_parallel_league) != 0) {
+    region->ptr = new League{begin_construct(Kind::kTeams, region, address)};
+  } else {
+    region->ptr = const_cast<Site*>(&begin_construct(Kind::kParallel, region, address));
+  }
 }
 
-void on_parallel_end(ompt_data_t*, ompt_data_t*, int, const void*) {
+void on_parallel_end(ompt_data_t* region, ompt_data_t*, int flags, const void*) {
   // The region's data may have moved since its beginning.
   const Span& span = this_log().innermost();
   if (span.tally != nullptr && is_region(span.tally->site.kind))
     end_construct(static_cast<const ompt_data_t*>(span.subject));
+  if ((flags & ompt_parallel_league) != 0) delete static_cast<League*>(region->ptr);
+}
+
+Seat seat_in(League& league, ThreadLog& log) {
+  if (std::exchange(log.league, league.number) != league.number)
+    log.league_seat = league.threads.fetch_add(1, std::memory_order_relaxed);
+  return {0, log.league_seat};
 }
 
 void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* region, ompt_data_t* task, unsigned team_size,
-                      unsigned index, int) {
+                      unsigned index, int flags) {
   ThreadLog& log = this_log();
   if (endpoint == ompt_scope_end) {
+    const Nanoseconds left_at = std::exchange(log.left_region_at, 0);
     if (!is_in(log, task)) return;
-    log.end(os::now_ns());
+    log.end(left_at != 0 ? left_at : os::now_ns());
     --log.construct_depth;
     return;
   }
+  // First, as the region's data has yet to arrive from the primary's cache.
+  const Nanoseconds now = os::now_ns();
   // A thread's own initial task is in no region that began.
   if (region == nullptr || region->ptr == nullptr) return;
-  const Site& site = *static_cast<const Site*>(region->ptr);
+  League* const league = (flags & ompt_task_initial) != 0 ? static_cast<League*>(region->ptr) : nullptr;
+  const Site& site = league != nullptr ? league->site : *static_cast<const Site*>(region->ptr);
+  const Seat seat = league != nullptr ? seat_in(*league, log) : Seat{team_size, index};
   Span& outer = log.innermost();
   const bool forked_it =
       outer.tally != nullptr && &outer.tally->site == &site && outer.tally->seat.index == Seat::kWholeTeam;
   // Only now is the team's size known.
-  if (forked_it) outer.tally = &log.tally(site.number, {team_size, Seat::kWholeTeam});
-  Tally& tally = log.tally(site.number, {team_size, index});
-  log.begin(tally, task, os::now_ns()).is_drawn = !forked_it;
+  if (forked_it) outer.tally = &log.tally(site.number, {seat.team_size, Seat::kWholeTeam});
+  Tally& tally = log.tally(site.number, seat);
+  log.begin(tally, task, now).is_drawn = !forked_it;
   ++log.construct_depth;
 }
 
@@ -99,7 +126,10 @@ void on_wait(ompt_sync_region_t wait, ompt_scope_endpoint_t endpoint, ompt_data_
   ThreadLog& log = this_log();
   const Tally* outer = log.innermost().tally;
   if (endpoint == ompt_scope_end) {
-    if (outer != nullptr && is_wait(outer->site.kind)) log.end(os::now_ns());
+    if (outer == nullptr || !is_wait(outer->site.kind)) return;
+    const Nanoseconds now = os::now_ns();
+    log.end(now);
+    if (wait == ompt_sync_region_barrier_implicit_parallel) log.left_region_at = now;
     return;
   }
   // A worker's last barrier was not called from the program.

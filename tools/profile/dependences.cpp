@@ -33,10 +33,9 @@ void Dependences::task_started(std::uint64_t task, ThreadLog& log, Nanoseconds n
   for (std::uint64_t id = sink->latest_edge.get(); id != 0 && edges_[id % kRingSize].id.get() == id;) {
     const Edge& edge = edges_[id % kRingSize];
     const Task* source = find(edge.source.get());
-    // Both ends lie just inside their slices. All processes in a file share the arrows' names, and a viewer keeps 53
-    // bits of a number.
+    // Both ends lie just inside their slices.
     if (const Lane* lane = source != nullptr ? source->lane.load(std::memory_order_relaxed) : nullptr)
-      log.timeline()->arrow(process_ << 31 | id % (1U << 31), *lane, source->end.get() - 1, log.lane(), now + 1);
+      log.timeline()->arrow(arrow_name(process_, id), *lane, source->end.get() - 1, log.lane(), now + 1);
     id = edge.earlier_edge.get();
   }
   sink->latest_edge.set(0);

@@ -1,12 +1,14 @@
 #include "profile/options.hpp"
 
 #include <sys/resource.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
 #include "config/setting_kinds.hpp"
+#include "os/output_path.hpp"
 
 namespace heddle::profile {
 namespace {
@@ -25,6 +27,12 @@ void read_variable(const char* name, Value& value, Status& status) {
 
 }  // namespace
 
+std::string host_name() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
+}
+
 Result<Options> Options::from_environment() {
   constexpr std::uint64_t kMegabyte = 1 << 20;
   Options options;
@@ -40,8 +48,10 @@ Result<Options> Options::from_environment() {
   if (rlimit limit; getrlimit(RLIMIT_FSIZE, &limit) == 0)
     options.trace_limit = std::min<std::uint64_t>(options.trace_limit, limit.rlim_cur);
   if (const char* path = std::getenv(kTraceVariable); path != nullptr && *path != '\0') {
+    const char* host = std::getenv(kTraceHostVariable);
+    const bool is_shared = host != nullptr && host == host_name();
     std::error_code error;
-    options.trace = std::filesystem::absolute(path, error);
+    options.trace = std::filesystem::absolute(is_shared ? path : os::output_path(path), error);
     if (error) return Error{format("cannot find the folder of '%s': %s", path, error.message().c_str())};
   }
   return options;

@@ -15,8 +15,9 @@ namespace heddle::profile {
 Profile::Profile(Options options, Nanoseconds start)
     : options_(std::move(options)),
       start_(start),
-      dependences_(options_.trace.empty() ? nullptr : std::make_unique<Dependences>()),
-      serial_since_(start) {}
+      dependences_(options_.trace.empty() ? nullptr : std::make_unique<Dependences>()) {
+  serial_since_.set(start);
+}
 
 ThreadLog& Profile::take_log() {
   const std::lock_guard guard(mutex_);
@@ -25,10 +26,10 @@ ThreadLog& Profile::take_log() {
     unused_logs_.pop_back();
     return *log;
   }
+  if (log_count_ == 0 && !options_.trace.empty())
+    std::make_unique<Timeline>(destination_)->introduce_process(program_invocation_short_name, start_);
   auto* entry = new Entry{{log_count_++, options_.trace.empty() ? nullptr : &destination_},
                           latest_log_.load(std::memory_order_relaxed)};
-  if (entry->earlier == nullptr && entry->log.timeline() != nullptr)
-    entry->log.timeline()->name_process(program_invocation_short_name);
   // Release: pairs with the acquire in `for_each_log`.
   latest_log_.store(entry, std::memory_order_release);
   return entry->log;
@@ -62,14 +63,14 @@ std::string Profile::device_name(int device) {
 }
 
 Nanoseconds Profile::enter_construct(Nanoseconds now) {
-  const std::lock_guard guard(mutex_);
-  return open_constructs_++ == 0 ? now - std::min(serial_since_, now) : 0;
+  // Acquire: pairs with the release in `leave_construct`.
+  if (open_constructs_.fetch_add(1, std::memory_order_acquire) != 0) return 0;
+  return now - std::min(serial_since_.get(), now);
 }
 
 void Profile::leave_construct(Nanoseconds now) {
-  const std::lock_guard guard(mutex_);
-  --open_constructs_;
-  serial_since_ = now;
+  serial_since_.set(now);
+  open_constructs_.fetch_sub(1, std::memory_order_release);  // Pairs with the acquire in `enter_construct`.
 }
 
 void Profile::write_pending(const TraceFile& file) {
@@ -84,10 +85,7 @@ void Profile::print_report(Nanoseconds now) {
   Report report;
   for_each_log([&](ThreadLog& log) { log.for_each_tally([&](const Tally& tally) { report.add(tally); }); });
   if (report.empty()) return;
-  {
-    const std::lock_guard guard(mutex_);
-    if (open_constructs_ == 0) report.add_final_serial_time(now - std::min(serial_since_, now));
-  }
+  if (open_constructs_.load() == 0) report.add_final_serial_time(now - std::min(serial_since_.get(), now));
   os::write_to_stderr(
       report.text(format("%s (process %d)", program_invocation_short_name, getpid()), now - start_, options_));
   if (const int error = destination_.error.load(std::memory_order_relaxed); error == EFBIG) {

@@ -57,13 +57,15 @@ class Profile {
   TransferHistory transfers_;
   std::unique_ptr<Dependences> dependences_;
 
+  /// Away from what the workers read.
+  alignas(kFalseSharingRange) std::atomic<int> open_constructs_{0};
+  Figure serial_since_;
+
   std::mutex mutex_;  ///< Guards the rest. The list of logs only grows, and may be read without it.
   std::atomic<Entry*> latest_log_{nullptr};
   std::uint32_t log_count_ = 0;
   std::vector<ThreadLog*> unused_logs_;
   std::map<int, std::string> device_names_;
-  int open_constructs_ = 0;
-  Nanoseconds serial_since_;
 };
 
 }  // namespace heddle::profile

@@ -33,7 +33,7 @@ Cells region_cells(const Row& row) {
   const std::vector<Nanoseconds>& work = row.work_of_seats;
   const Nanoseconds mean = std::reduce(work.begin(), work.end()) / std::max<std::size_t>(work.size(), 1);
   const Nanoseconds most = work.empty() ? 0 : std::ranges::max(work);
-  return {with_commas(row.team_size), percent(std::min(mean, row.time), row.time), percent(most - mean, row.time)};
+  return {with_commas(work.size()), percent(std::min(mean, row.time), row.time), percent(most - mean, row.time)};
 }
 
 struct Table {
@@ -114,8 +114,11 @@ std::string render(const Table& table, std::vector<const Row*> rows, Nanoseconds
 void Report::add(const Tally& tally) {
   if (tally.count.get() == 0 && tally.time.get() == 0) return;
   const Seat seat = tally.seat;
-  Row& row = rows_.try_emplace({tally.site.number, seat.team_size}, tally.site.kind, tally.site.place, seat.team_size)
-                 .first->second;
+  const auto [known, is_new] = places_.try_emplace(&tally.site);
+  if (is_new) known->second = printable(place_of(tally.site));
+  const Kind kind = tally.site.kind;
+  Row& row =
+      rows_.try_emplace({kind, known->second, seat.team_size}, kind, known->second, seat.team_size).first->second;
   if (seat.index != Seat::kWholeTeam) {
     row.work_of_seats.resize(std::max<std::size_t>({row.work_of_seats.size(), seat.team_size, seat.index + 1}));
     row.work_of_seats[seat.index] += tally.time.get() - std::min(tally.waited.get(), tally.time.get());
@@ -129,7 +132,8 @@ void Report::add(const Tally& tally) {
 }
 
 void Report::add_final_serial_time(Nanoseconds time) {
-  rows_[{0, 0}] = {.kind = Kind::kSerial, .place = "the end", .count = 1, .time = time, .longest = time};
+  rows_[{Kind::kSerial, "", 0}] = {
+      .kind = Kind::kSerial, .place = "the end", .count = 1, .time = time, .longest = time};
 }
 
 std::string Report::text(const std::string& process, Nanoseconds elapsed, const Options& options) const {

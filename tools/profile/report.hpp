@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "profile/options.hpp"
@@ -10,7 +11,7 @@
 
 namespace heddle::profile {
 
-/// The tallies of all threads at one site, for one size of team.
+/// The tallies of all threads at one source line, for one size of team.
 struct Row {
   Kind kind;
   std::string place;
@@ -34,7 +35,8 @@ class Report {
   std::string text(const std::string& process, Nanoseconds elapsed, const Options& options) const;
 
  private:
-  std::map<std::pair<std::uint32_t, std::uint32_t>, Row> rows_;
+  std::map<const Site*, std::string> places_;
+  std::map<std::tuple<Kind, std::string, std::uint32_t>, Row> rows_;
 };
 
 }  // namespace heddle::profile

@@ -12,7 +12,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "debug/source.hpp"
 
 namespace heddle::profile {
 namespace {
@@ -20,7 +19,8 @@ namespace {
 struct Sites {
   std::mutex mutex;
   std::deque<Site> all;
-  std::map<std::pair<Kind, std::string>, const Site*> by_place;
+  std::map<std::pair<Kind, debug::Place>, const Site*> by_call;
+  bool are_for_timeline = false;
 };
 
 Sites& sites() {
@@ -58,16 +58,21 @@ const char* name_of(Kind kind) {
 }
 
 const Site& find_site(Kind kind, const void* address) {
-  // This takes the loader's lock, which a thread that waits for ours may hold.
   const debug::Place call = debug::locate(reinterpret_cast<std::uintptr_t>(address));
   const std::lock_guard guard(sites().mutex);
-  const std::string place = describe_call(call);
-  const Site*& site = sites().by_place[{kind, place}];
+  const Site*& site = sites().by_call[{kind, call}];
   if (site != nullptr) return *site;
-  const auto number = static_cast<std::uint32_t>(sites().all.size() + 1);
-  site = &sites().all.emplace_back(kind, number, address, printable(place),
-                                   R"("name":)" + json_string(name_of(kind) + (" " + place)));
+  // The file may be gone by the end.
+  debug::with_object(call.object, [](const debug::Object&) {});
+  const std::string json =
+      sites().are_for_timeline ? R"("name":)" + json_string(name_of(kind) + (" " + describe_call(call))) : "";
+  site = &sites().all.emplace_back(kind, static_cast<std::uint32_t>(sites().all.size() + 1), address, call, json);
   return *site;
+}
+
+std::string place_of(const Site& site) {
+  const std::lock_guard guard(sites().mutex);
+  return describe_call(site.call);
 }
 
 const Site& site_numbered(std::uint32_t number) {
@@ -75,7 +80,8 @@ const Site& site_numbered(std::uint32_t number) {
   return sites().all[number - 1];
 }
 
-void prepare_sites_for_fork() {
+void prepare_sites(bool for_timeline) {
+  sites().are_for_timeline = for_timeline;
   const auto unlock = [] { sites().mutex.unlock(); };
   pthread_atfork([] { sites().mutex.lock(); }, unlock, unlock);
 }

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "debug/source.hpp"
+
 namespace heddle::profile {
 
 /// What a thread can spend time on. Each table of the report is a run of these.
@@ -34,23 +36,26 @@ constexpr bool is_region(Kind kind) { return kind == Kind::kParallel || kind == 
 constexpr bool is_wait(Kind kind) { return Kind::kBarrier <= kind && kind <= Kind::kOrdered; }
 const char* name_of(Kind kind);
 
-/// One kind of thing at one source line. Sites never change, and last as long as the process.
+/// One kind of thing at one call in the program. Sites never change, and last as long as the process.
 struct Site {
   static constexpr int kNumberBits = 24;
 
   Kind kind;
   std::uint32_t number;  ///< From 1.
-  const void* address;   ///< Any one of the calls on that line.
-  std::string place;     ///< "solver.c:41 in update_cells", fit for a terminal.
-  std::string json;      ///< The members that name it in a timeline.
+  const void* address;
+  debug::Place call;
+  std::string json;  ///< The members that name it in a timeline, if there is one.
 };
 
-/// For the call that returns to `address`. This takes a lock and may read debug information, so remember the answer.
+/// For the call that returns to `address`. This takes a lock, so remember the answer.
 const Site& find_site(Kind kind, const void* address);
 const Site& site_numbered(std::uint32_t number);
 
-/// Keeps the sites usable in a forked child.
-void prepare_sites_for_fork();
+/// "solver.c:41 in update_cells". Reading debug information is slow, so only a timeline does it while the program runs.
+std::string place_of(const Site& site);
+
+/// Before any other function here.
+void prepare_sites(bool for_timeline);
 
 /// `text` with a question mark for each character that a terminal would act on.
 std::string printable(std::string_view text);

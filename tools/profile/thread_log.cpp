@@ -21,20 +21,16 @@ ThreadLog::ThreadLog(std::uint32_t number, TraceDestination* destination) : numb
   timeline_->name_lane(lane_, format("thread %u", number));
 }
 
-const Site& ThreadLog::site(Kind kind, const void* address) {
-  const Site*& known = sites_[{reinterpret_cast<std::uintptr_t>(address), static_cast<std::uint64_t>(kind)}];
-  if (known == nullptr) known = &find_site(kind, address);
+Tally& ThreadLog::indexed(Key key, FunctionRef<Tally&()> find) {
+  Tally*& known = tally_index_[key];
+  if (known == nullptr) known = &find();
   return *known;
 }
 
-Tally& ThreadLog::tally(std::uint32_t site_number, Seat seat) {
-  Tally*& known = tally_index_[{site_number, std::uint64_t{seat.team_size} << 32 | seat.index}];
-  if (known == nullptr) {
-    const Site& site = site_numbered(site_number);
-    const std::lock_guard guard(tallies_mutex_);
-    known = &tallies_.emplace_back(site, seat);
-  }
-  return *known;
+Tally& ThreadLog::add_tally(std::uint32_t site_number, Seat seat) {
+  const Site& site = site_numbered(site_number);
+  const std::lock_guard guard(tallies_mutex_);
+  return tallies_.emplace_back(site, seat);
 }
 
 Span& ThreadLog::begin(Tally& tally, const void* subject, Nanoseconds now) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -8,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "base/compiler.hpp"
 #include "base/function_ref.hpp"
@@ -31,7 +33,7 @@ class Figure {
 struct Seat {
   static constexpr std::uint32_t kWholeTeam = UINT32_MAX;
 
-  std::uint32_t team_size = 0;
+  std::uint32_t team_size = 0;  ///< Zero in a league, where a seat is a thread's part in all the teams that it runs.
   std::uint32_t index = kWholeTeam;
 };
 
@@ -76,9 +78,20 @@ class alignas(kFalseSharingRange) ThreadLog {
   /// `destination` is null when there is no timeline.
   ThreadLog(std::uint32_t number, TraceDestination* destination);
 
-  const Site& site(Kind kind, const void* address);
-  Tally& tally(std::uint32_t site_number, Seat seat = {});
-  Tally& tally(Kind kind, const void* address) { return tally(site(kind, address).number); }
+  Tally& tally(std::uint32_t site_number, Seat seat = {}) {
+    const Key key{site_number, std::uint64_t{seat.team_size} << 32 | seat.index};
+    return remembered(key, [&]() -> Tally& { return add_tally(site_number, seat); });
+  }
+  Tally& tally(Kind kind, const void* address) {
+    // No team has that size.
+    const Key key{reinterpret_cast<std::uintptr_t>(address), ~static_cast<std::uint64_t>(kind)};
+    return remembered(key, [&]() -> Tally& {
+      has_found_site_ = true;
+      return tally(find_site(kind, address).number);
+    });
+  }
+  /// Whether `tally` has had to find a site since this was last asked.
+  bool has_found_site() { return std::exchange(has_found_site_, false); }
 
   Span& begin(Tally& tally, const void* subject, Nanoseconds now);
   /// Ends the innermost span. On the timeline it goes to `lane`, or to the thread's own.
@@ -97,6 +110,11 @@ class alignas(kFalseSharingRange) ThreadLog {
   void write_unfinished(const TraceFile& file);
 
   Nanoseconds lock_requested_at = 0;
+  /// When it left a region's closing barrier, if its implicit task has yet to end. One look at the clock serves both.
+  Nanoseconds left_region_at = 0;
+  /// The league that it last ran a team of, and its seat there.
+  std::uint64_t league = 0;
+  std::uint32_t league_seat = 0;
   int construct_depth = 0;  ///< Of the parallel regions and target constructs that it is in.
   int target_device = 0;
 
@@ -109,6 +127,24 @@ class alignas(kFalseSharingRange) ThreadLog {
     std::uint64_t second;
   };
 
+  struct Recent {
+    Key key{};  ///< No tally has the key of zeros.
+    Tally* tally = nullptr;
+  };
+
+  /// Each event looks for a tally, and the index would cost it a division and two pointers to follow.
+  HEDDLE_INLINE Tally& remembered(Key key, FunctionRef<Tally&()> find) {
+    constexpr std::uint64_t kMixer = 0x9e3779b97f4a7c15;
+    Recent& recent = recent_[key(key) * kMixer >> (64 - kRecentBits)];
+    if (recent.key != key) [[unlikely]]
+      recent = {key, &indexed(key, find)};
+    return *recent.tally;
+  }
+  Tally& indexed(Key key, FunctionRef<Tally&()> find);
+  Tally& add_tally(std::uint32_t site_number, Seat seat);
+
+  static constexpr int kRecentBits = 8;
+
   const std::uint32_t number_;
   const Lane lane_;
   std::unique_ptr<Timeline> timeline_;
@@ -117,8 +153,9 @@ class alignas(kFalseSharingRange) ThreadLog {
   Span outermost_;
   std::atomic<Span*> innermost_{&outermost_};
   Nanoseconds waited_ = 0;
+  bool has_found_site_ = false;
 
-  std::unordered_map<Key, const Site*, Key> sites_;
+  std::array<Recent, 1 << kRecentBits> recent_;
   std::unordered_map<Key, Tally*, Key> tally_index_;
   std::mutex tallies_mutex_;  ///< Guards the container, not the figures.
   std::deque<Tally> tallies_;

@@ -8,6 +8,8 @@
 
 #include "base/math.hpp"
 #include "base/text.hpp"
+#include "os/clock.hpp"
+#include "os/rank.hpp"
 
 namespace heddle::profile {
 namespace {
@@ -44,6 +46,12 @@ char* put_event(char* out, const Parts&... parts) {
 
 }  // namespace
 
+Nanoseconds read_clock(clockid_t clock) {
+  timespec time;
+  clock_gettime(clock, &time);
+  return static_cast<Nanoseconds>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
+}
+
 Lane::Lane(std::uint32_t number) : json(format(R"(,"pid":%d,"tid":%u)", getpid(), number)) {}
 
 template <typename... Parts>
@@ -64,8 +72,16 @@ void Timeline::add(const Parts&... parts) {
   size_.store(put_event(text_.data() + start, parts...) - text_.data(), std::memory_order_release);
 }
 
-void Timeline::name_process(std::string_view name) {
-  add(R"("name":"process_name","ph":"M")"sv, Lane(0).json, R"(,"args":{"name":)"sv, json_string(name), "}"sv);
+void Timeline::introduce_process(std::string_view name, Nanoseconds start) {
+  const Lane lane(0);
+  const Nanoseconds wall_start = read_clock(CLOCK_REALTIME) - (os::now_ns() - start);
+  add(kClockEvent, lane.json, R"(,"args":{"start_ns":)"sv, start, R"(,"wall_start_ns":)"sv, wall_start, R"(,"host":)"sv,
+      json_string(host_name()), "}"sv);
+  const std::optional<std::uint32_t> rank = os::rank();
+  add(R"("name":"process_name","ph":"M")"sv, lane.json, R"(,"args":{"name":)"sv,
+      json_string((rank ? format("rank %u: ", *rank) : "") + std::string(name)), "}"sv);
+  if (rank) add(R"("name":"process_sort_index","ph":"M")"sv, lane.json, R"(,"args":{"sort_index":)"sv, *rank, "}"sv);
+  flush();
 }
 
 void Timeline::name_lane(const Lane& lane, std::string_view name) {

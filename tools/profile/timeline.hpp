@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <ctime>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,8 @@
 namespace heddle::profile {
 
 using Nanoseconds = std::uint64_t;
+
+Nanoseconds read_clock(clockid_t clock);
 
 /// A row in the viewer, as the members that put an event there.
 struct Lane {
@@ -36,7 +39,8 @@ class Timeline {
  public:
   explicit Timeline(TraceDestination& destination) : destination_(destination) {}
 
-  void name_process(std::string_view name);
+  /// Writes at once, as merging needs this before any other event of the process.
+  void introduce_process(std::string_view name, Nanoseconds start);
   void name_lane(const Lane& lane, std::string_view name);
   /// `more` is empty, or members with a comma before each.
   void slice(const Lane& lane, const Site& site, Nanoseconds begin, Nanoseconds end, std::string_view more = {});

@@ -11,19 +11,15 @@
 
 #include "base/compiler.hpp"
 #include "base/text.hpp"
+#include "config/setting_kinds.hpp"
 #include "os/clock.hpp"
+#include "os/rank.hpp"
 #include "os/report.hpp"
 #include "profile/callbacks.hpp"
 #include "profile/crash.hpp"
 
 namespace heddle::profile {
 namespace {
-
-Nanoseconds read_clock(clockid_t clock) {
-  timespec time;
-  clock_gettime(clock, &time);
-  return static_cast<Nanoseconds>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
-}
 
 /// A runtime starts its tool at the first use of OpenMP, and what came before is serial time too. The kernel gives a
 /// process's start in coarse ticks, so this is the least that agrees with that and with the thread's processor time.
@@ -59,7 +55,7 @@ int initialize(ompt_function_lookup_t lookup, int /*host_device*/, ompt_data_t* 
     return 0;
   }
   direct_callbacks_to(*new Profile(*options, start));
-  prepare_sites_for_fork();
+  prepare_sites(traces);
   pthread_atfork(nullptr, nullptr,
                  [] { direct_callbacks_to(*new Profile(current_profile().options(), os::now_ns())); });
   if (traces) watch_for_crashes(write_timeline);
@@ -77,6 +73,8 @@ void finalize(ompt_data_t* /*tool*/) {
 }  // namespace heddle::profile
 
 HEDDLE_EXPORT ompt_start_tool_result_t* ompt_start_tool(unsigned /*openmp_version*/, const char* /*runtime*/) {
+  const char* ranks = std::getenv(heddle::os::kRanksVariable);
+  if (ranks != nullptr && heddle::os::is_among_ranks(heddle::config::unwrap(ranks)) == false) return nullptr;
   static constinit ompt_start_tool_result_t tool{heddle::profile::initialize, heddle::profile::finalize, {}};
   return &tool;
 }

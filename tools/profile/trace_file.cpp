@@ -15,10 +15,6 @@
 namespace heddle::profile {
 namespace {
 
-/// Every later event starts with a comma.
-constexpr std::string_view kOpening = R"([{"name":"heddle profile","ph":"M","pid":0,"args":{}})";
-constexpr std::string_view kClosing = "\n]\n";
-
 constexpr auto kBlankPage = [] {
   std::array<char, TraceFile::kPageSize> page{};
   page.fill(' ');

@@ -12,6 +12,18 @@
 
 namespace heddle::profile {
 
+/// Every later event starts a line, after a comma.
+inline constexpr std::string_view kOpening = R"([{"name":"heddle profile","ph":"M","pid":0,"args":{}})";
+inline constexpr std::string_view kClosing = "\n]\n";
+
+/// Starts the first event of each process, which relates the times of the others to the wall clock.
+inline constexpr std::string_view kClockEvent = R"("name":"heddle clock","ph":"M")";
+
+/// All processes in a file share the arrows' names, and a viewer keeps 53 bits of a number.
+constexpr std::uint64_t arrow_name(std::uint64_t process, std::uint64_t arrow) {
+  return process << 31 | arrow % (1U << 31);
+}
+
 /// A timeline on disk, in the JSON array form of the Trace Event Format. While this object lives, its thread is the
 /// only one of any process that writes there, and takes no signals. It is safe in a signal handler.
 ///

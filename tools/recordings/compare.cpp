@@ -146,7 +146,7 @@ std::uint64_t Comparer::count_bytes(const Variable& variable, const MemoryPair& 
   return count;
 }
 
-bool Comparer::print_runs(const Variable& variable, const MemoryPair& memory) {
+bool Comparer::print_runs(const Variable& variable, const MemoryPair& memory, const Leniency& leniency) {
   Range run;
   Bytes buffer;
   const auto print_run = [&] {
@@ -158,6 +158,11 @@ bool Comparer::print_runs(const Variable& variable, const MemoryPair& memory) {
     fmt::print(" {}\n", variable.name);
   };
   scan(variable.region->range(), memory, [&](std::uint64_t address) {
+    const Place place = locate(variable, address);
+    const std::size_t at = place.bytes.begin - window_.begin;
+    if (place.field != nullptr &&
+        leniency.accepts(Value::at(&left_[at], *place.field), Value::at(&right_[at], *place.field)))
+      return place.bytes.end;
     if (address != run.end) {
       print_run();
       run.begin = address;

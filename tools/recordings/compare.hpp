@@ -60,7 +60,8 @@ class Comparer {
   std::uint64_t count_bytes(const Variable& variable, const MemoryPair& memory);
 
   /// Prints each run of bytes that differ on a line: offset, length, left bytes, right bytes, name. False if none does.
-  bool print_runs(const Variable& variable, const MemoryPair& memory);
+  /// Numbers that count as equal are left out.
+  bool print_runs(const Variable& variable, const MemoryPair& memory, const Leniency& leniency);
 
  private:
   /// Calls `visit(address)` at each byte that differs, with the buffers holding the bytes round it. It gives the

@@ -20,11 +20,13 @@ int show_changes(const Request& request, Recording& recording) {
   }
   const MemoryPair memory = memory_around(recording, changes.launch);
   const Leniency leniency = Leniency::from(request);
+  const TypeChoices choices(request);
+  choices.require_names_in(recording, {&changes.launch, 1});
   Comparer comparer;
   bool has_changed = false;
-  for (const Variable& variable : by_address(variables_of(recording, changes.launch, TypeChoices(request)))) {
+  for (const Variable& variable : by_address(variables_of(recording, changes.launch, choices))) {
     if (request.has("--raw")) {
-      has_changed |= comparer.print_runs(variable, memory);
+      has_changed |= comparer.print_runs(variable, memory, leniency);
     } else if (std::optional<Mismatch> mismatch = comparer.compare(variable, memory, leniency)) {
       changes.variables.push_back(std::move(*mismatch));
       has_changed = true;
@@ -226,7 +228,7 @@ class RunComparer {
       was_compared = last_twins_[variable.region->id] == twin->id;
       compared[variable.region->id] = twin->id;
       std::optional<Mismatch> mismatch = comparer_.compare(variable, memory, leniency_);
-      if (mismatch && is_raw_) comparer_.print_runs(variable, memory);
+      if (mismatch && is_raw_) comparer_.print_runs(variable, memory, leniency_);
       if (mismatch) found.push_back(std::move(*mismatch));
     }
     last_left_ = left;
@@ -256,6 +258,8 @@ RunComparison compare_runs(const Request& request, Recording& left, Recording& r
   RunComparison result{left.path(), right.path()};
   const std::vector<Launch> ours = request.launches(left);
   const std::vector<Launch> theirs = request.launches(right);
+  // The first run gives the names and the types.
+  TypeChoices(request).require_names_in(left, ours);
   RunComparer comparer(request, left, right);
   Progress progress("comparing", ours.size());
   for (const Launch& launch : ours) {

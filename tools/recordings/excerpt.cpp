@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "heddle/draft.hpp"
 #include "record/file/path.hpp"
 #include "record/file/writer.hpp"
 #include "record/problem.hpp"
@@ -72,15 +73,15 @@ void require_free(const Request& request, const std::string& path) {
 }
 
 void write_excerpt(Recording& recording, const Launch& launch, const Memory& after, const std::string& path) {
-  const std::string draft = fmt::format("{}.{}.part", path, getpid());
+  const command::Draft draft(path, journal_of(""));
   try {
-    Writer writer(draft, recording.header().command, fmt::format("number {}", launch.number));
+    Writer writer(draft.path(), recording.header().command, fmt::format("number {}", launch.number));
     copy_launch(recording, launch, after, writer);
     writer.close();
-    remove_recording(path);
-    std::filesystem::rename(draft, path);
+    // An earlier file's journal would be applied to this one.
+    unlink(journal_of(path).c_str());
+    draft.publish();
   } catch (const std::exception& error) {
-    remove_recording(draft);
     throw Problem(fmt::format("cannot write '{}': {}", path, error.what()));
   }
 }

@@ -107,6 +107,7 @@ int replay(const Request& request) {
   Recording recording = open_recording(request.files(1).front());
   const bool takes_one = request.has("--save-output") || request.has("--debug");
   const std::vector<Launch> launches = takes_one ? std::vector{request.launch(recording)} : request.launches(recording);
+  plan.choices.require_names_in(recording, launches);
   if (request.has("--save-output")) require_free(request, request.text("--save-output"));
   std::optional<RebuiltProgram> rebuilt;
   if (request.has("--image-from")) rebuilt.emplace(request.text("--image-from"));

@@ -16,6 +16,7 @@ namespace {
 template <typename Number>
 std::optional<Number> parse(std::string_view text) {
   text = trim(text);
+  if (text.starts_with('+')) text.remove_prefix(1);
   Number number{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
@@ -52,7 +53,10 @@ std::vector<std::uint32_t> Request::counts(const std::string& option) const {
 }
 
 double Request::amount(const std::string& option) const {
-  const double amount = has(option) ? parse<double>(text(option)).value_or(-1) : 0;
+  std::string number = text(option);
+  // Fortran writes 1d-9.
+  std::ranges::replace_if(number, [](char letter) { return letter == 'd' || letter == 'D'; }, 'e');
+  const double amount = has(option) ? parse<double>(number).value_or(-1) : 0;
   if (amount >= 0 && std::isfinite(amount)) return amount;
   throw Problem(fmt::format("{} takes a number that is not negative, such as 1e-9, not '{}'", option, text(option)));
 }

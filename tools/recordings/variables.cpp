@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstring>
+#include <set>
 
 #include "base/text.hpp"
 #include "record/kernel_name.hpp"
@@ -60,6 +61,24 @@ TypeChoices::TypeChoices(const Request& request) {
     const std::vector<std::string_view> sides = split(choice, '=');
     by_name_[sides.size() == 2 ? std::string(sides[0]) : ""] = type_named(sides.size() == 2 ? sides[1] : choice);
   }
+}
+
+void TypeChoices::require_names_in(Recording& recording, std::span<const Launch> launches) const {
+  constexpr std::size_t kMostShown = 20;
+  auto unknown = by_name_;
+  unknown.erase("");
+  std::set<std::string> stems;
+  for (auto launch = launches.begin(); launch != launches.end() && !unknown.empty(); ++launch) {
+    for (const Variable& variable : variables_of(recording, *launch, *this)) {
+      unknown.erase(variable.name);
+      unknown.erase(variable.stem);
+      if (stems.size() < kMostShown) stems.insert(variable.stem);
+    }
+  }
+  if (unknown.empty()) return;
+  throw Problem(fmt::format("--as names '{}', and '{}' has no such variable there\n  hint: it has {}{}",
+                            unknown.begin()->first, recording.path(), stems.empty() ? "none" : "",
+                            fmt::join(stems, ", ")));
 }
 
 const Type* TypeChoices::find(const Variable& variable) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ struct Variable {
 class TypeChoices {
  public:
   explicit TypeChoices(const Request& request);
+
+  /// Throws if it names a variable that none of these launches has.
+  void require_names_in(Recording& recording, std::span<const Launch> launches) const;
 
   /// Null if it says nothing of this one.
   const Type* find(const Variable& variable) const;

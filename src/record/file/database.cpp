@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <climits>
 #include <cstring>
 #include <set>
 
@@ -100,7 +99,13 @@ void make_printable(std::string& text) {
       text, [](unsigned char letter) { return (letter < ' ' && letter != '\n') || letter == 0x7f; }, '?');
 }
 
-/// A reader holds the file for as long as it runs, which in a pager or a debugger may be for ever.
+/// A busy program leaves only short gaps between its transactions, which SQLite's ever longer pauses would miss.
+int wait_for_writer(void* /*context*/, int /*earlier_tries*/) {
+  sqlite3_sleep(1);
+  return 1;
+}
+
+/// Heddle's own readers soon let go, but another program may hold the file for ever.
 int wait_for_readers(void* /*context*/, int earlier_tries) {
   constexpr int kPauseMs = 10;
   constexpr int kQuietMs = 1000;
@@ -116,25 +121,57 @@ using Resetting = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)>;
 void Database::Closer::operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
 void Database::Closer::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
-Database::Database(const std::string& path) {
+// To SQLite some bare names are not files.
+Database::Database(const std::string& path) : path_(path.starts_with('/') ? path : "./" + path) { connect(); }
+
+/// It opens for reading alone where it may not write.
+void Database::connect() {
   sqlite3* connection = nullptr;
-  // To SQLite some bare names are not files. It opens for reading alone where it may not write.
-  const std::string file = path.starts_with('/') ? path : "./" + path;
-  const int code = sqlite3_open_v2(file.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int code = sqlite3_open_v2(path_.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(connection);
   check(code);
-  sqlite3_busy_timeout(connection, INT_MAX);
+  sqlite3_busy_handler(connection, wait_for_writer, nullptr);
+}
+
+bool Database::is_open_as(int descriptor) const {
+  struct stat status{};
+  return fstat(descriptor, &status) == 0 &&
+         identity_ == std::pair<std::uint64_t, std::uint64_t>(status.st_dev, status.st_ino);
+}
+
+void Database::prepare_for_writing() {
+  // SQLite does not tell its descriptor.
+  const long limit = sysconf(_SC_OPEN_MAX);
+  for (descriptor_ = 0; !is_open_as(descriptor_); ++descriptor_) {
+    if (descriptor_ >= limit) throw Problem("another file has taken its name");
+  }
+  sqlite3_busy_handler(connection_.get(), wait_for_readers, nullptr);
+  // What a process has written survives it, so only a power cut could call for the wait for the disk.
+  execute("PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF");
+}
+
+void Database::begin_writing() {
+  if (!is_open_as(descriptor_)) {
+    // The number may be a file of the program's by now, so SQLite must neither write to it nor close it.
+    statements_.clear();
+    sqlite3_db_release_memory(connection_.release());
+    connect();
+    prepare_for_writing();
+  }
+  execute("BEGIN");
 }
 
 Database Database::create(const std::string& path) {
-  if (os::File(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)).descriptor() < 0) {
+  struct stat status{};
+  if (const os::File file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+      file.descriptor() < 0 || fstat(file.descriptor(), &status) != 0) {
+    if (errno == EEXIST) throw NameTaken(std::strerror(errno));
     throw Problem(std::strerror(errno));
   }
   Database database(path);
-  sqlite3_busy_handler(database.connection_.get(), wait_for_readers, nullptr);
-  // What a process has written survives it, so only a power cut could call for the wait for the disk.
-  database.execute(format("PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; BEGIN;"
-                          "PRAGMA application_id = %u; PRAGMA user_version = %u",
+  database.identity_ = {status.st_dev, status.st_ino};
+  database.prepare_for_writing();
+  database.execute(format("PRAGMA page_size = 8192; BEGIN; PRAGMA application_id = %u; PRAGMA user_version = %u",
                           kApplicationId, kFormatVersion)
                        .c_str());
   for (const std::string& statement : schema()) database.execute(statement.c_str());

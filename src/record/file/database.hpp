@@ -23,9 +23,12 @@ class Database {
  public:
   /// For its owner alone, and only if there is no such file. The first transaction is left open.
   static Database create(const std::string& path);
-  /// Refuses all but a whole recording of this format version. It reads as it was when opened.
+  /// Refuses all but a whole recording of this format version. A transaction is left open, in which it reads as it
+  /// was when opened, and which holds up any writer.
   static Database open(const std::string& path);
 
+  /// Starts a transaction in one that was created here, even if the program has closed its descriptor since the last.
+  void begin_writing();
   void execute(const char* sql);
 
   /// Replaces any row with the same key. Gives the checksum.
@@ -70,6 +73,9 @@ class Database {
   }
 
   explicit Database(const std::string& path);
+  void connect();
+  void prepare_for_writing();
+  bool is_open_as(int descriptor) const;
   void check_schema();
   std::uint64_t insert(const char* table, Cells cells);
   void select(const char* table, std::string_view clauses, Parameters parameters, Cells cells,
@@ -78,6 +84,10 @@ class Database {
   sqlite3_stmt* prepare(const std::string& sql);
   void check(int code) const;
 
+  std::string path_;
+  /// For a writer: the file's device and inode, and the connection's descriptor.
+  std::pair<std::uint64_t, std::uint64_t> identity_;
+  int descriptor_ = -1;
   std::unique_ptr<sqlite3, Closer> connection_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, Closer>> statements_;
 };

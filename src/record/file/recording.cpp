@@ -44,6 +44,9 @@ Recording::Recording(std::string path)
     expect(database_.number("SELECT count(*) FROM launch", {}) == header_.launches &&
                database_.number("SELECT count(*) FROM result", {}) == header_.results,
            "launches are missing");
+    last_launch_ = database_.number("SELECT max(number) FROM launch", {}).value_or(0);
+    // With no writer to hold up, the transaction stays, and spares each query its locks.
+    if (header_.closed == 0) database_.execute("COMMIT");
   });
 }
 
@@ -52,21 +55,22 @@ Launch Recording::complete(const LaunchRow& row) {
              std::max({row.teams, row.threads, row.shared_bytes}) <= UINT32_MAX,
          "a launch has impossible sizes");
   if (!kernels_.contains(row.kernel)) kernels_[row.kernel] = row_with_id<KernelRow>(row.kernel);
-  Launch launch{row, kernels_[row.kernel], database_.find<ResultRow>("WHERE launch = ?", {row.number})};
+  Launch launch{row, kernels_[row.kernel]};
   // Only the last launch can have been cut off.
-  expect(launch.result || (header_.results + 1 == header_.launches &&
-                           database_.number("SELECT max(number) FROM launch", {}) == row.number),
-         "the result of a launch is missing");
+  if (row.number == last_launch_ && header_.results + 1 == header_.launches) return launch;
+  launch.result = database_.find<ResultRow>("WHERE launch = ?", {row.number});
+  expect(launch.result.has_value(), "the result of a launch is missing");
   return launch;
 }
 
 std::vector<Launch> Recording::launches() {
   return naming_file([&] {
     std::vector<Launch> all;
-    database_.select<LaunchRow>("ORDER BY number", {}, [&](const LaunchRow& row, std::uint64_t) {
-      expect(all.empty() || all.back().number < row.number, "its launches are out of order");
-      all.push_back(complete(row));
-    });
+    database_.select<LaunchRow>(
+        "WHERE number <= ? ORDER BY number", {last_launch_}, [&](const LaunchRow& row, std::uint64_t) {
+          expect(all.empty() || all.back().number < row.number, "its launches are out of order");
+          all.push_back(complete(row));
+        });
     expect(all.size() == header_.launches, "launches are missing");
     return all;
   });
@@ -74,7 +78,8 @@ std::vector<Launch> Recording::launches() {
 
 std::optional<Launch> Recording::find_launch(std::uint64_t number) {
   return naming_file([&]() -> std::optional<Launch> {
-    if (const auto row = database_.find<LaunchRow>("WHERE number = ?", {number})) return complete(*row);
+    if (const auto row = database_.find<LaunchRow>("WHERE number = ? AND number <= ?", {number, last_launch_}))
+      return complete(*row);
     // Damage can hide a row from a search. It cannot pass this.
     for (const Launch& launch : launches()) expect(launch.number != number, "a launch cannot be found by its number");
     return std::nullopt;
@@ -102,7 +107,7 @@ void Recording::load_regions() {
            "a variable has an impossible address or size");
     all.push_back({region});
   });
-  database_.select<RegionEndRow>("", {}, [&](const RegionEndRow& end, std::uint64_t) {
+  database_.select<RegionEndRow>("WHERE launch <= ?", {last_launch_}, [&](const RegionEndRow& end, std::uint64_t) {
     expect(end.region - 1 < all.size(), "a variable is missing");
     all[end.region - 1].end = end.launch;
   });
@@ -249,13 +254,28 @@ void Recording::read(const Snapshot& snapshot, std::uint64_t address, std::span<
   });
 }
 
+/// They are nearly all of the file, so a writer gets its turn after every few.
+void Recording::verify_pieces(FunctionRef<void(std::uint64_t)> report) {
+  const Id last = database_.number("SELECT max(id) FROM piece", {}).value_or(0);
+  std::uint64_t bytes = 0;
+  for (Id reached = 0; reached < last;) {
+    const Id before = reached;
+    database_.select<PieceRow>("WHERE id > ? ORDER BY id LIMIT 32", {before}, [&](const PieceRow& row, std::uint64_t) {
+      expect(row.id == ++reached, "some memory is missing");
+      report(bytes += row.runs.size() + row.bytes.size());
+    });
+    expect(reached != before, "some memory is missing");
+  }
+}
+
 void Recording::verify_checksums(FunctionRef<void(std::uint64_t)> report) {
   naming_file([&] {
-    std::uint64_t bytes = 0;
     for_each_table([&]<typename Row>(const Row&) {
-      database_.select<Row>("", {}, [&]([[maybe_unused]] const Row& row, std::uint64_t) {
-        if constexpr (std::is_same_v<Row, PieceRow>) report(bytes += row.runs.size() + row.bytes.size());
-      });
+      if constexpr (std::is_same_v<Row, PieceRow>) {
+        verify_pieces(report);
+      } else {
+        database_.select<Row>("", {}, [](const Row&, std::uint64_t) {});
+      }
     });
   });
 }

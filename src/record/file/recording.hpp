@@ -34,6 +34,9 @@ using Snapshot = std::map<std::uint64_t, Id>;
 
 /// Reads a recording. All that it gives out has passed its checksum, is complete and fits together. Anything else makes
 /// it throw a `Problem` that names the file.
+///
+/// It shows the file as it was when opened. A writer only adds rows, but for the header, so this ignores the later ones
+/// and need not hold the file between queries.
 class Recording {
  public:
   explicit Recording(std::string path);
@@ -81,6 +84,7 @@ class Recording {
   Row row_with_id(Id id);
 
   Launch complete(const LaunchRow& row);
+  void verify_pieces(FunctionRef<void(std::uint64_t)> report);
   void load_regions();
   void sweep_to(std::uint64_t launch);
   Snapshot snapshot(std::uint64_t device, std::uint64_t step, std::uint64_t expected_checksums);
@@ -89,6 +93,7 @@ class Recording {
   std::string path_;
   Database database_;
   HeaderRow header_;
+  std::uint64_t last_launch_ = 0;
   std::map<Id, KernelRow> kernels_;
   std::map<Id, Code> codes_;
   std::map<Id, Type> types_;

@@ -17,7 +17,7 @@ void Writer::commit() {
 }
 
 void Writer::begin_launch(std::uint64_t number) {
-  database_.execute("BEGIN");
+  database_.begin_writing();
   launch_.number = number;
 }
 
@@ -76,7 +76,7 @@ void Writer::store_input(LaunchRow launch, std::span<const Argument> arguments, 
 }
 
 void Writer::store_result(std::uint64_t nanoseconds, ShowMemory show) {
-  database_.execute("BEGIN");
+  database_.begin_writing();
   mirror_.begin_step(launch_.device, step_after(launch_.number));
   show(mirror_);
   const Mirror::Totals totals = mirror_.end_step();
@@ -84,7 +84,7 @@ void Writer::store_result(std::uint64_t nanoseconds, ShowMemory show) {
 }
 
 void Writer::store_failure(std::uint64_t nanoseconds, std::string failure) {
-  database_.execute("BEGIN");
+  database_.begin_writing();
   store({.nanoseconds = nanoseconds, .failure = failure.empty() ? "no reason was given" : std::move(failure)});
 }
 
@@ -96,7 +96,7 @@ void Writer::store(ResultRow result) {
 }
 
 void Writer::close() {
-  database_.execute("BEGIN");
+  database_.begin_writing();
   header_.closed = 1;
   commit();
 }

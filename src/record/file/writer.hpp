@@ -14,7 +14,7 @@ namespace heddle::record {
 /// process ends. After an exception it can only be destroyed, which undoes the transaction.
 class Writer {
  public:
-  /// Fails if the file exists.
+  /// Throws `NameTaken` if the file exists.
   Writer(const std::string& path, std::string command, std::string selection);
 
   /// Gives the device's memory to a `Mirror`, wherever it may have changed.

@@ -111,6 +111,10 @@ def device():
     assert moved("to device", "ENTER") == moved("from device", "UPDATE") == [1, 8000, 8000]
     assert moved("device to device", "WITHIN") == [1, 100, "-"]
 
+    leagues = row(report, "teams", "LEAGUES")
+    assert leagues["count"] == 400, "leagues of every size share a row, and so take no more memory"
+    assert leagues["threads"] <= len(os.sched_getaffinity(0))
+
     check_nesting(events)
     lanes = {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
     assert [lanes[event["tid"]][:8] for event in slices(events, "kernel", "STEP")] == ["device 0"] * 5

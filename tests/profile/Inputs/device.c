@@ -18,6 +18,11 @@ int main(void) {
 #pragma omp target update from(state) nowait   // UPDATE
 #pragma omp taskwait
 
+  for (int teams = 1; teams <= 400; ++teams) {
+#pragma omp target teams distribute num_teams(teams) map(alloc : constant)  // LEAGUES
+    for (int index = 0; index < kCount; ++index) constant[index] = 0;
+  }
+
   const int device = omp_get_default_device();
   char* block = omp_target_alloc(200, device);
   omp_target_memcpy(block, block, 100, 100, 0, device, device);  // WITHIN
