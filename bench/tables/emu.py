@@ -20,6 +20,7 @@ TABLE = Table(
         Row("cached-triad", "triad on 64K doubles", WITHIN_3X),
         Row("stencil", "five-point stencil on 1024 x 1024", WITHIN_3X),
         Row("collatz", "64K Collatz sequences", WITHIN_3X),
+        Row("few-teams", "scaling 1M doubles with 8 teams", WITHIN_3X),
         Row("dot", "dot product of 8M doubles", in_mean=False),
         Row("million", "sum over 4,096 teams of 256 threads", in_mean=False),
         Row("launch", "launch that maps a scalar to and from", in_mean=False),

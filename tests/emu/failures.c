@@ -147,6 +147,26 @@ static void assert_two(int value) {
   assert(value == 2);
 }
 
+// A GPU would read the reader's own stack at that address.
+// RUN: not %heddle check --device emu -- %t.2 STACK 2>&1 | FileCheck %s --check-prefix=STACK
+// STACK: read 4 bytes{{.*}} in the stack of another thread
+// STACK-NEXT: failures.c:[[#@LINE+11]]
+static void lend_private_variable(void) {
+  int own = 0, seen = 0;
+  int* volatile lent[1];
+#pragma omp target parallel num_threads(2) private(own) map(lent, seen)
+  {
+    own = 1;
+    if (omp_get_thread_num() == 0) lent[0] = &own;
+#pragma omp barrier
+    if (omp_get_thread_num() == 1) {
+      const int* const other = lent[0];
+      seen = *other;
+    }
+#pragma omp barrier
+  }
+}
+
 int main(int argc, char** argv) {
   EXPECT_EQ(argc, 2);
   if (strcmp(argv[1], "BRANCHES") == 0) EXPECT_ON_GPU(aligned_barriers_in_two_branches, 1, 64);
@@ -160,5 +180,6 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "BARRIER") == 0) skip_barrier(64);
   if (strcmp(argv[1], "RAGGED") == 0) skip_barrier(33);
   if (strcmp(argv[1], "ADDRESS") == 0) store_through(NULL);
+  if (strcmp(argv[1], "STACK") == 0) lend_private_variable();
   if (strcmp(argv[1], "ASSERT") == 0) assert_two(argc + 1);
 }

@@ -2,6 +2,7 @@
 ! REQUIRES: flang
 ! RUN: %check-on-emu -O0
 ! RUN: %check-on-emu -O2
+! RUN: not --crash env HEDDLE_DEVICE=emu %t stop 2>&1 | grep 'thread 0 .*: ERROR STOP 7$'
 program kernels
   use omp_lib
   implicit none
@@ -9,7 +10,9 @@ program kernels
   integer :: a(n), rows(10), cells(50, 10), i, j, total, count
   logical :: on_host
 
+  count = command_argument_count()
   !$omp target map(from: on_host)
+  if (count > 0) error stop 7
   on_host = omp_is_initial_device()
   !$omp end target
   if (on_host) error stop "ran on the host"

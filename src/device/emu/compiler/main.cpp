@@ -66,7 +66,7 @@ const char* system_library(const char* name) {
   execl(HEDDLE_LLD, HEDDLE_LLD, "-shared", "--threads=1", "--eh-frame-hdr", "-z", "defs", "-z", "now", "-o", "-",
         object.c_str(), emulator.c_str(), "--as-needed", system_library(LIBM_SO), system_library(LIBC_SO),
         system_library(LIBGCC_S_SO), nullptr);
-  fail(format("cannot run %s: %m", HEDDLE_LLD));
+  fail(format("cannot run %s: %m\n  hint: install LLD 22 (Debian's lld-22)", HEDDLE_LLD));
 }
 
 Result<std::string> compile(llvm::Module& module, std::span<char* const> arguments) {
