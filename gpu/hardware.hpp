@@ -56,7 +56,7 @@ inline uint32_t ballot(uint32_t lanes, bool vote) { return __nvvm_vote_ballot_sy
 template <typename T>
 T shuffle_down(uint32_t lanes, T value, uint32_t distance, uint32_t width) {
   struct Words {
-    int32_t each[sizeof(T) / sizeof(int32_t)];
+    int32_t each[sizeof(T) / 4];
   };
   auto words = __builtin_bit_cast(Words, value);
   for (int32_t& word : words.each) {

@@ -12,6 +12,7 @@
 
 #include "base/text.hpp"
 #include "device/gpu/disk_cache.hpp"
+#include "os/c_strings.hpp"
 #include "os/file.hpp"
 #include "os/module.hpp"
 
@@ -25,7 +26,7 @@ std::string version_of(const std::string& path) {
                 static_cast<std::intmax_t>(status.st_mtim.tv_sec), status.st_mtim.tv_nsec);
 }
 
-Result<std::string> run(std::vector<std::string>& command, std::string_view input) {
+Result<std::string> run(std::span<const std::string> command, std::string_view input) {
   const os::File in(memfd_create("heddle-image", MFD_CLOEXEC));
   const os::File out(memfd_create("heddle-code", MFD_CLOEXEC));
   const os::File errors(memfd_create("heddle-errors", MFD_CLOEXEC));
@@ -33,8 +34,7 @@ Result<std::string> run(std::vector<std::string>& command, std::string_view inpu
     return Error{format("cannot hand the image to its compiler: %s", std::strerror(errno))};
   }
 
-  std::vector<char*> arguments(command.size() + 1);
-  for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
+  const std::vector<char*> arguments = os::as_c_strings(command);
   // What the program preloads, such as a sanitizer or a profiler, is not meant for the compiler.
   std::vector<char*> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
