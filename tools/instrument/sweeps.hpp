@@ -54,12 +54,21 @@ class SweepFinder {
   static constexpr std::int64_t kLongestStride = 512;
   static constexpr std::uint64_t kFewestChecks = 32;
 
-  /// Accesses with one stride, and the bytes that each touches in the first iteration, counted from `start`.
+  /// The bytes that an access touches in the first iteration.
+  struct Part {
+    auto operator<=>(const Part&) const = default;
+
+    std::int64_t begin;
+    std::int64_t end;
+    bool is_after_exit;  ///< So the last iteration leaves it out, as happens in unrolled loops.
+  };
+
+  /// Accesses with one stride. Their parts count from `start`.
   struct Group {
     const llvm::SCEV* start;
     std::int64_t stride;
     std::vector<llvm::Instruction*> accesses;
-    std::vector<std::pair<std::int64_t, std::int64_t>> parts;
+    std::vector<Part> parts;
   };
 
   /// Whether it runs to its end, and can neither synchronise nor touch the program's memory unseen.
@@ -73,7 +82,7 @@ class SweepFinder {
              (llvm::isa<llvm::IntrinsicInst>(call) ? effects.onlyAccessesInaccessibleMem()
                                                    : effects.doesNotAccessMemory());
     };
-    return loop.isInnermost() && loop.getLoopLatch() != nullptr && loop.getExitingBlock() == loop.getLoopLatch() &&
+    return loop.isInnermost() && loop.getLoopLatch() != nullptr && loop.getExitingBlock() != nullptr &&
            llvm::all_of(loop.blocks(),
                         [&](const llvm::BasicBlock* block) { return llvm::all_of(*block, is_harmless); });
   }
@@ -106,7 +115,8 @@ class SweepFinder {
     });
     if (group == groups.end()) group = groups.insert(group, {start, stride});
     group->accesses.push_back(&access);
-    group->parts.emplace_back(offset, offset + size.getFixedValue());
+    group->parts.push_back({offset, offset + static_cast<std::int64_t>(size.getFixedValue()),
+                            tree_.properlyDominates(loop.getExitingBlock(), access.getParent())});
     return true;
   }
 
@@ -118,28 +128,38 @@ class SweepFinder {
   /// Nothing if stores leave gaps, or if most of the range lies between the loads.
   std::optional<Sweep> measure(Group& group, llvm::Value* repeats, llvm::IRBuilder<>& builder) {
     llvm::sort(group.parts);
-    const std::int64_t low = group.parts.front().first;
-    std::int64_t high = low;
-    std::int64_t touched = 0;
-    for (const auto& [begin, end] : group.parts) {
-      touched += std::max(end, high) - std::max(begin, high);
-      high = std::max(high, end);
+    const std::int64_t low = group.parts.front().begin;
+    struct Cover {
+      std::int64_t high;
+      bool has_gaps = false;
+    };
+    const auto extend = [](Cover& cover, const Part& part) {
+      cover = {std::max(cover.high, part.end), cover.has_gaps || part.begin > cover.high};
+    };
+    Cover all{low};
+    Cover last{low};  // In the last iteration.
+    for (const Part& part : group.parts) {
+      if (part.is_after_exit && group.stride < 0) return std::nullopt;
+      extend(all, part);
+      if (!part.is_after_exit) extend(last, part);
     }
     const std::int64_t step = std::abs(group.stride);
-    const bool is_dense = llvm::isa<llvm::StoreInst>(group.accesses[0]) ? touched == high - low && touched >= step
-                                                                        : step <= 64 * std::ssize(group.accesses);
+    const bool is_dense = llvm::isa<llvm::StoreInst>(group.accesses[0])
+                              ? !all.has_gaps && !last.has_gaps && all.high - low >= step
+                              : step <= 64 * std::ssize(group.accesses);
     if (!is_dense) return std::nullopt;
     llvm::Value* const start = expander_.expandCodeFor(group.start, nullptr, builder.GetInsertPoint());
     llvm::Value* const first =
         builder.CreateAdd(builder.CreatePtrToInt(start, builder.getInt64Ty()), builder.getInt64(low));
     llvm::Value* const travel = builder.CreateMul(repeats, builder.getInt64(step));
     return Sweep{group.accesses, group.stride < 0 ? builder.CreateSub(first, travel) : first,
-                 builder.CreateAdd(travel, builder.getInt64(high - low))};
+                 builder.CreateAdd(travel, builder.getInt64(std::max(last.high, all.high - step) - low))};
   }
 
   std::optional<SweptLoop> sweep(llvm::Loop& loop, IsChecked is_checked) {
     if (loop.getLoopPreheader() == nullptr && InsertPreheaderForLoop(&loop, &tree_, &loops_, nullptr, false) == nullptr)
       return std::nullopt;
+    if (!tree_.dominates(loop.getExitingBlock(), loop.getLoopLatch())) return std::nullopt;
     const llvm::SCEV* const count = evolution_.getBackedgeTakenCount(&loop);
     if (!is_known_before(count, loop) || evolution_.getTypeSizeInBits(count->getType()) > 64) return std::nullopt;
 
@@ -172,7 +192,7 @@ class SweepFinder {
       for (Group& group : stores) add(swept.writes, group);
     }
     // With an upper limit too, so that no size wraps round.
-    swept.is_long = builder.CreateICmpULT(builder.CreateSub(repeats, builder.getInt64(kFewestChecks / widest)),
+    swept.is_long = builder.CreateICmpULT(builder.CreateSub(repeats, builder.getInt64(kFewestChecks / widest + 1)),
                                           builder.getInt64(std::uint64_t{1} << 40));
     return swept;
   }

@@ -329,6 +329,14 @@ static void loop_with_condition(int n) {
   sink = flux[n / 2];  // loop_with_condition [exact] uninitialized-read: 'flux[125]'
 }
 
+static void loop_unrolled(int n) {
+  double* flux = ones(40 * n);
+#pragma omp target map(from : flux[0 : 40 * n])
+  for (int i = 0; i < 9996; ++i) flux[i] = 2;
+  sink = flux[9995];
+  sink = flux[9996];  // loop_unrolled [exact] uninitialized-read: 'flux[9996]'
+}
+
 static void loop_gathers(int n) {
   double* flux = ones(n);
 #pragma omp target map(from : flux[0 : n])
@@ -390,6 +398,7 @@ int main(int count, char** words) {
     CASE(missing_update_to) CASE(stale_variable) CASE(missing_from) CASE(missing_update_from)
     CASE(large_no_longer_mapped) CASE(large_before) CASE(large_missing_from) CASE(loop_past) CASE(loop_with_gaps)
     CASE(loop_with_condition) CASE(loop_gathers) CASE(loop_on_host) CASE(two_stale) CASE(matrix)
+    CASE(loop_unrolled)
 #ifdef __cplusplus
     CASE(container) CASE(lambda)
 #endif
