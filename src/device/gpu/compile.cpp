@@ -30,7 +30,8 @@ Result<std::string> run(std::span<const std::string> command, std::string_view i
   const os::File in(memfd_create("heddle-image", MFD_CLOEXEC));
   const os::File out(memfd_create("heddle-code", MFD_CLOEXEC));
   const os::File errors(memfd_create("heddle-errors", MFD_CLOEXEC));
-  if (!in.write_all(input) || lseek(in.descriptor(), 0, SEEK_SET) != 0) {
+  if (in.descriptor() < 0 || out.descriptor() < 0 || errors.descriptor() < 0 || !in.write_all(input) ||
+      lseek(in.descriptor(), 0, SEEK_SET) != 0) {
     return Error{format("cannot hand the image to its compiler: %s", std::strerror(errno))};
   }
 
