@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <utility>
 
 #include "audit/contract.hpp"
+#include "base/text.hpp"
 #include "config/topology.hpp"
 #include "heddle/installation.hpp"
 #include "heddle/subcommand.hpp"
@@ -61,8 +63,10 @@ void print_section(std::string_view title, const std::vector<Row>& rows) {
   }
   fmt::print("\n{}\n", title);
   for (const auto& [name, value, remark] : rows) {
-    fmt::print("  {:{}}  {}\n", name, widths[0],
-               remark.empty() ? value : fmt::format("{:{}}  {}", value, widths[1], remark));
+    const std::string text = remark.empty() ? value : fmt::format("{:{}}  {}", value, widths[1], remark);
+    std::string_view label = name;
+    for (const std::string_view line : split(text, '\n'))
+      fmt::print("  {:{}}  {}\n", std::exchange(label, ""), widths[0], line);
   }
 }
 

@@ -102,7 +102,9 @@ int dispatch(Words words) {
   const auto chosen = std::ranges::find(subcommands, words.front(), &Subcommand::name);
   const bool known = chosen != subcommands.end();
   if (!known && !words.front().starts_with('-')) {
-    throw Failure(kBadUsage, "'" + words.front() + "' is not a subcommand\n  hint: see 'heddle --help'");
+    const bool is_path = words.front().find('/') != std::string::npos;
+    const std::string hint = is_path ? "to run it, put 'heddle run --' before it" : "see 'heddle --help'";
+    throw Failure(kBadUsage, "'" + words.front() + "' is not a subcommand\n  hint: " + hint);
   }
   if (known && !wants_help) invocation.operands = take_operands(*chosen, words);
   try {
