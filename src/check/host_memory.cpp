@@ -25,7 +25,10 @@ constexpr std::size_t kSmallestChunk = 32;
 constexpr std::size_t kIsMapped = 2;
 constexpr std::size_t kFlags = 7;
 
-std::size_t word_at(std::uintptr_t address) { return *reinterpret_cast<const std::size_t*>(address); }
+// It reads malloc's own words, which lie outside any block.
+[[gnu::no_sanitize_address]] std::size_t word_at(std::uintptr_t address) {
+  return *reinterpret_cast<const std::size_t*>(address);
+}
 
 /// Whether the chunks from this block on lead exactly to the heap's end, which data that only looks like a size won't.
 bool starts_chain(std::uintptr_t block, std::uintptr_t heap_end) {

@@ -72,7 +72,8 @@ Reporter::Reporter(const config::CheckSettings& settings, Suppressions suppressi
 void Reporter::append_to_log(std::string_view line) const {
   if (log_.empty()) return;
   const os::File file(open(log_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
-  if (!file.write_all(line)) os::warn("cannot add to the log of findings, '%s'", log_.c_str());
+  if (file.descriptor() < 0 || !file.write_all(line))
+    os::warn("cannot add to the log of findings, '%s': %m", log_.c_str());
 }
 
 void Reporter::print(const Finding& finding) {

@@ -14,9 +14,12 @@
 #include "base/text.hpp"
 #include "debug/entries.hpp"
 #include "os/file.hpp"
+#include "os/report.hpp"
 
 namespace heddle::debug {
 namespace {
+
+__attribute__((noreturn)) void fail_for_memory() { os::fatal("out of memory while reading debug information"); }
 
 /// On this machine only. The standard search loads a network client, which would stall a report, and crashes at exit.
 int find_debug_file(Dwfl_Module* module, void** user, const char* name, Dwarf_Addr base, const char* file,
@@ -100,6 +103,7 @@ Result<std::unique_ptr<Object>> Object::from_bytes(std::span<const std::byte> fi
 Result<std::unique_ptr<Object>> Object::adopt(const std::string& name, int descriptor) {
   if (descriptor < 0) return Error{format("cannot read %s: %s", name.c_str(), std::strerror(errno))};
   Dwfl* const session = dwfl_begin(&kCallbacks);
+  if (session == nullptr) fail_for_memory();
   Dwfl_Module* const module = dwfl_report_elf(session, name.c_str(), name.c_str(), descriptor, 0, true);
   if (module == nullptr) {
     Error error{format("cannot read %s: %s", name.c_str(), dwfl_errmsg(-1))};
@@ -115,7 +119,10 @@ Object::~Object() { dwfl_end(session_); }
 
 Dwarf* Object::dwarf() const {
   Dwarf_Addr bias = 0;
-  return dwfl_module_getdwarf(module_, &bias);
+  Dwarf* const dwarf = dwfl_module_getdwarf(module_, &bias);
+  // libdw's own handler calls exit, whose handlers would wait for the locks that this thread holds.
+  if (dwarf != nullptr) dwarf_new_oom_handler(dwarf, fail_for_memory);
+  return dwarf;
 }
 
 std::optional<Symbol> Object::symbol_at(std::uint64_t address) const {

@@ -64,10 +64,10 @@ bool is_heddles(const std::string& object) {
 }
 
 Place locate(std::uintptr_t address) {
-  Dl_info details;
-  link_map* object = nullptr;
-  if (dladdr1(reinterpret_cast<void*>(address), &details, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0)
-    return {"", address};
+  // Unlike `dladdr`, this does not wait for a library's constructor, which may be waiting for this thread.
+  dl_find_object found;
+  if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return {"", address};
+  const link_map* object = found.dlfo_link_map;
   std::error_code error;
   return {*object->l_name != '\0' ? object->l_name : fs::read_symlink("/proc/self/exe", error).string(),
           address - object->l_addr};

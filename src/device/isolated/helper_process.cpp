@@ -43,7 +43,7 @@ void create_robust_mutex(pthread_mutex_t& mutex) {
 
 Result<std::unique_ptr<HelperProcess>> HelperProcess::start(const Options& options, const Arena& arena) {
   const os::File file(memfd_create("heddle-channel", MFD_CLOEXEC));
-  void* const memory = ftruncate(file.descriptor(), sizeof(Channel)) == 0
+  void* const memory = file.descriptor() >= 0 && ftruncate(file.descriptor(), sizeof(Channel)) == 0
                            ? mmap(nullptr, sizeof(Channel), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0)
                            : MAP_FAILED;
   if (memory == MAP_FAILED) return Error{format("cannot share memory with the device: %s", std::strerror(errno))};
