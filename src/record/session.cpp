@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "os/file.hpp"
+#include "os/out_of_memory.hpp"
 #include "os/output_path.hpp"
 #include "os/report.hpp"
 #include "record/kernel_name.hpp"
@@ -49,6 +50,7 @@ void Session::create_file() {
   const std::string wanted = path_ = os::output_path(pattern_);
   for (unsigned attempt = 1; writer_ == nullptr; ++attempt) {
     try {
+      const os::CatchingOutOfMemory catching;
       writer_ = std::make_unique<Writer>(path_, own_command(), selection_.description());
     } catch (const NameTaken&) {
       path_ = os::spare_output_path(wanted, attempt);
@@ -65,6 +67,7 @@ void Session::write(FunctionRef<void(Writer&)> operation) {
   // If it is writing, a signal's handler has interrupted this very thread.
   if (!is_recording() || !writer_ || std::exchange(is_writing_, true)) return;
   try {
+    const os::CatchingOutOfMemory catching;
     operation(*writer_);
   } catch (const std::exception& error) {
     os::warn("recording has stopped, as '%s' cannot be written: %s\n  it keeps %s, and the program goes on",

@@ -87,7 +87,12 @@ int run_check(const Invocation& invocation) {
   const check::Outcome outcome = logs->read();
   logs.reset();
 
-  if (sarif && !sarif->write_all(outcome.sarif)) throw cannot_write(sarif_path);
+  if (sarif && !sarif->write_all(outcome.sarif)) {
+    const int error = errno;
+    std::ignore = ftruncate(sarif->descriptor(), 0);  // A part would not be JSON.
+    errno = error;
+    throw cannot_write(sarif_path);
+  }
   if (!outcome.was_checked && is_left_out()) {
     os::warn("nothing was checked, as no rank that --ranks names used a device");
   } else if (!outcome.was_checked) {

@@ -1,5 +1,7 @@
 #include "profile/crash.hpp"
 
+#include <dlfcn.h>
+
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -10,14 +12,23 @@ namespace {
 using Rescue = void (*)(bool is_fatal);
 
 constinit Rescue rescue_timeline = nullptr;
+constinit const void* runtime_code = nullptr;
 constinit std::array<struct sigaction, NSIG> earlier_actions{};
+
+/// The runtime's handler only reports a kernel's fault and passes it on. If this one returned, the fault would recur.
+bool is_in_runtime(void* handler) {
+  dl_find_object object;
+  return _dl_find_object(handler, &object) == 0 && object.dlfo_map_start <= runtime_code &&
+         runtime_code < object.dlfo_map_end;
+}
 
 void on_signal(int number, siginfo_t* information, void* context) {
   const struct sigaction& earlier = earlier_actions[number];
   struct sigaction current;
   sigaction(number, nullptr, &current);
   // A handler that the program set later may call this one in passing, and expects it to return.
-  const bool is_fatal = earlier.sa_handler == SIG_DFL && current.sa_sigaction == on_signal;
+  const bool is_fatal = earlier.sa_handler == SIG_DFL && (current.sa_sigaction == on_signal ||
+                                                          is_in_runtime(reinterpret_cast<void*>(current.sa_sigaction)));
   const int programs_errno = errno;
   rescue_timeline(is_fatal);
   errno = programs_errno;
@@ -34,8 +45,9 @@ void on_signal(int number, siginfo_t* information, void* context) {
 
 }  // namespace
 
-void watch_for_crashes(void (*rescue)(bool is_fatal)) {
+void watch_for_crashes(void (*rescue)(bool is_fatal), const void* in_runtime) {
   rescue_timeline = rescue;
+  runtime_code = in_runtime;
   for (const int number :
        {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU}) {
     struct sigaction& earlier = earlier_actions[number];

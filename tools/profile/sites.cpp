@@ -36,14 +36,14 @@ std::string describe_call(debug::Place place) {
     const std::optional<debug::Symbol> function = object.symbol_at(place.address);
     if (!function || function->offset != 0) --place.address;
   });
-  // In the form that addr2line takes.
-  const std::string offset =
-      format("%s+0x%" PRIx64, std::filesystem::path(place.object).filename().c_str(), place.address);
   const std::vector<debug::Frame> frames = debug::own_frames({&place, 1});
   debug::Frame frame = frames.empty() ? debug::Frame() : frames.front();
-  if (frame.function == offset) frame.function.clear();
+  // In the form that addr2line takes. A frame with no symbol has that for its name.
+  const std::string offset = format("+0x%" PRIx64, place.address);
+  if (frame.function.ends_with(offset)) frame.function.clear();
   if (!frame.file.empty()) return debug::describe(frame);
-  return frame.function.empty() ? offset : offset + " in " + frame.function;
+  const std::string call = std::filesystem::path(place.object).filename().string() + offset;
+  return frame.function.empty() ? call : call + " in " + frame.function;
 }
 
 }  // namespace

@@ -58,7 +58,7 @@ int initialize(ompt_function_lookup_t lookup, int /*host_device*/, ompt_data_t* 
   prepare_sites(traces);
   pthread_atfork(nullptr, nullptr,
                  [] { direct_callbacks_to(*new Profile(current_profile().options(), os::now_ns())); });
-  if (traces) watch_for_crashes(write_timeline);
+  if (traces) watch_for_crashes(write_timeline, reinterpret_cast<const void*>(lookup));
   register_callbacks(lookup);
   return 1;
 }

@@ -72,6 +72,7 @@ int TraceFile::append(std::string_view text, std::size_t offset, std::uint64_t l
   const ssize_t written = pwritev(descriptor, pieces.data(), pieces.size(), end);
   if (written == static_cast<ssize_t>(size)) return 0;
   const int error = written < 0 ? errno : ENOSPC;
+  if (end == 0) return ftruncate(descriptor, 0) == 0 ? error : EIO;
   const bool is_restored = ftruncate(descriptor, end + off_t{kClosing.size()}) == 0 &&
                            pwrite(descriptor, kClosing.data(), kClosing.size(), end) > 0;
   return is_restored ? error : EIO;

@@ -7,7 +7,7 @@
 namespace heddle::record {
 
 Compressor::Compressor(int level) : level_(level), context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
-  if (context_ == nullptr) throw std::bad_alloc();
+  if (context_ == nullptr) throw Problem("out of memory");
 }
 
 ByteView Compressor::operator()(ByteView bytes) {
@@ -20,7 +20,7 @@ ByteView Compressor::operator()(ByteView bytes) {
 
 Decompressor::Decompressor(std::size_t most_bytes)
     : most_bytes_(most_bytes), context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
-  if (context_ == nullptr) throw std::bad_alloc();
+  if (context_ == nullptr) throw Problem("out of memory");
 }
 
 ByteView Decompressor::operator()(ByteView frame) {

@@ -168,14 +168,21 @@ Database Database::create(const std::string& path) {
     if (errno == EEXIST) throw NameTaken(std::strerror(errno));
     throw Problem(std::strerror(errno));
   }
-  Database database(path);
-  database.identity_ = {status.st_dev, status.st_ino};
-  database.prepare_for_writing();
-  database.execute(format("PRAGMA page_size = 8192; BEGIN; PRAGMA application_id = %u; PRAGMA user_version = %u",
-                          kApplicationId, kFormatVersion)
-                       .c_str());
-  for (const std::string& statement : schema()) database.execute(statement.c_str());
-  return database;
+  try {
+    Database database(path);
+    // SQLite settles for reading if its first attempt fails, for whatever reason.
+    if (sqlite3_db_readonly(database.connection_.get(), "main") != 0) throw Problem(std::strerror(errno));
+    database.identity_ = {status.st_dev, status.st_ino};
+    database.prepare_for_writing();
+    database.execute(format("PRAGMA page_size = 8192; BEGIN; PRAGMA application_id = %u; PRAGMA user_version = %u",
+                            kApplicationId, kFormatVersion)
+                         .c_str());
+    for (const std::string& statement : schema()) database.execute(statement.c_str());
+    return database;
+  } catch (...) {
+    remove_recording(path);  // It would be empty, and stand in the way of the next run.
+    throw;
+  }
 }
 
 Database Database::open(const std::string& path) {
@@ -206,6 +213,9 @@ void Database::check(int code) const {
         "the recording was cut off in a launch, and undoing that needs leave to write\n"
         "  hint: copy it and its '-journal' file to a folder of your own");
   }
+  // When it cannot create a file, SQLite tries to read it, and then reports only that failure.
+  if (code == SQLITE_CANTOPEN && system_error == ENOENT)
+    throw Problem("its journal cannot be created: the disk is full, or the folder is read-only");
   switch (code) {
     case SQLITE_FULL: throw Problem("the disk is full");
     case SQLITE_IOERR:

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstring>
+#include "record/problem.hpp"
 
 namespace heddle::record {
 namespace {
@@ -74,7 +75,7 @@ void Mirror::update_in_chunk(std::uint64_t offset, ByteView bytes) {
 
 void Mirror::add_chunk() {
   void* bytes = mmap(nullptr, kChunkBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (bytes == MAP_FAILED) throw std::bad_alloc();
+  if (bytes == MAP_FAILED) throw Problem("out of memory");
   madvise(bytes, kChunkBytes, MADV_HUGEPAGE);
   chunk_ = &device_->chunks[version_.address];
   chunk_->bytes.reset(static_cast<std::byte*>(bytes));

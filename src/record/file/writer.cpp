@@ -1,5 +1,6 @@
 #include "record/file/writer.hpp"
 
+#include "record/file/path.hpp"
 #include "record/problem.hpp"
 
 namespace heddle::record {
@@ -7,7 +8,12 @@ namespace heddle::record {
 Writer::Writer(const std::string& path, std::string command, std::string selection)
     : database_(Database::create(path)),
       header_{.writer = "heddle " HEDDLE_VERSION, .command = std::move(command), .selection = std::move(selection)} {
-  commit();
+  try {
+    commit();
+  } catch (...) {
+    remove_recording(path);
+    throw;
+  }
 }
 
 void Writer::commit() {
