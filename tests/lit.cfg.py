@@ -14,7 +14,7 @@ from validating_format import PLAIN, VALIDATED, ValidatingFormat  # noqa: E402
 # Each test runs with no tool and then under the OMPT validator. These folders and files have only one of the passes.
 EXCEPTIONS = {
     # A process has one tool, and these bring their own.
-    **dict.fromkeys(["mpi", "profile", "tools", "validator/faults.c"], PLAIN),
+    **dict.fromkeys(["cuda/times.c", "mpi", "profile", "tools", "validator/faults.c"], PLAIN),
     # These are about the build, the loader, sanitizers and failing allocations.
     **dict.fromkeys(["command", "dev", "faults", "fuzz", "install", "stress"], PLAIN),
     # These programs free memory wrongly on purpose, which breaks the validator's rules too.
