@@ -162,6 +162,7 @@ void note_unloaded(int number, std::uintptr_t program) {
 void end_all_devices() {
   // Acquire: pairs with the release in `add_device`.
   for (Device* device = latest_device.load(std::memory_order_acquire); device != nullptr; device = device->earlier) {
+    core::Thread::current();  // It may never have used OpenMP, and must begin before its first event.
     device->trace.close();
     std::unique_lock guard(mutex);
     const auto modules = std::exchange(device->module_ids, {});

@@ -1,5 +1,6 @@
 #include "ompt/threads.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -85,6 +86,9 @@ void end_all_threads() {
   core::Thread* self = core::Thread::current_if_known();
   core::dismiss_unattached_threads();
   if (self != nullptr) core::send_errand_to_idle_workers<end_thread>(*self);
+  // The caller may never have used OpenMP, and must begin before it tells of others.
+  const auto has_ended = [](const ThreadRecord* other) { return other->has_ended.load(std::memory_order_relaxed); };
+  if (!std::ranges::all_of(other_threads(), has_ended)) core::Thread::current();
   for (ThreadRecord* other : other_threads()) tell_of_end(*other);
   if (ThreadRecord* own = this_thread()) tell_of_end(*own);
 }

@@ -43,7 +43,6 @@ void finalize_tool() {
   // Acquire: pairs with the release in `start_tool`.
   ompt_start_tool_result_t* tool = active_tool.exchange(nullptr, std::memory_order_acquire);
   if (tool == nullptr) return;
-  core::Thread::current();  // It may never have used OpenMP, and must begin before it tells of the others' ends.
   end_target_events();
   end_all_threads();
   close_callbacks();

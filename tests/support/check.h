@@ -11,7 +11,7 @@ static inline void check_equal(long long actual, long long expected, const char*
 }
 
 /// For a count in the millions, which would take long under the OMPT validator and show it nothing more.
-static inline long unless_validated(long count) { return getenv("VALIDATOR_LOG") != NULL ? count / 50 : count; }
+static inline long unless_validated(long count) { return getenv("VALIDATOR_LOG") ? count / 50 : count; }
 
 #define EXPECT_EQ(actual, expected) check_equal((long long)(actual), (long long)(expected), #actual, __FILE__, __LINE__)
 #define EXPECT(condition) check_equal((condition) ? 1 : 0, 1, #condition, __FILE__, __LINE__)
