@@ -1,7 +1,8 @@
-// The linker sends a module's or a tool's calls of `operator new` here: see CMakeLists.txt.
+// The linker sends a module's or a tool's calls of `operator new` and `setenv` here: see CMakeLists.txt.
 
 #include "os/out_of_memory.hpp"
 
+#include <cerrno>
 #include <new>
 
 #include "os/report.hpp"
@@ -38,6 +39,14 @@ extern "C" void* __wrap__Znwm(std::size_t size) { return allocate(__real__Znwm, 
 extern "C" void* __wrap__Znam(std::size_t size) { return allocate(__real__Znam, size); }
 extern "C" void* __wrap__ZnwmSt11align_val_t(std::size_t size, std::align_val_t alignment) {
   return allocate(__real__ZnwmSt11align_val_t, size, alignment);
+}
+
+// A variable that the command silently failed to set would leave a program unchecked or unrecorded.
+extern "C" int __real_setenv(const char* name, const char* value, int replaces);
+extern "C" int __wrap_setenv(const char* name, const char* value, int replaces) {
+  const int result = __real_setenv(name, value, replaces);
+  if (result != 0 && errno == ENOMEM) fatal("out of memory: cannot set %s", name);
+  return result;
 }
 
 }  // namespace heddle::os

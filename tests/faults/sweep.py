@@ -22,8 +22,8 @@ PLACE = struct.Struct("QII240s")
 PLACES = 4096
 RESOURCES = ["memory", "threads", "disk", "descriptors"]
 CAUSES = ["memory", "Resource temporarily unavailable", "No space left|disk is full", "Too many open files"]
-# hwloc uses what malloc gives it without looking.
-CARELESS = re.compile(r"\w*alloc libhwloc")
+# hwloc and libdw use some of what malloc gives them without looking.
+CARELESS = re.compile(r"\w*alloc (libdw|libhwloc|\S+ hwloc\.so)")
 RIGHT = re.compile("the results are right|programs agree with the model")
 
 
@@ -38,9 +38,9 @@ class Run:
     cause: str = ""
 
     def says_why(self, kinds: str = "error|warning") -> bool:
-        # glibc and libdw have their own words for a lack of memory.
+        # glibc has its own words for a lack of memory.
         others = (
-            "cannot allocate memory for thread-local data|cannot create shared object descriptor|libdw: Cannot allocate"
+            "cannot allocate memory for thread-local data|cannot create shared object descriptor"
         )
         return bool(self.cause and re.search(f"heddle: ({kinds}): .*({self.cause})|{others}", self.text, re.I | re.S))
 
