@@ -6,7 +6,7 @@ target_sources(heddle_support PRIVATE out_of_memory.cpp)
 set_source_files_properties(out_of_memory.cpp TARGET_DIRECTORY heddle_support PROPERTIES
   COMPILE_OPTIONS "-fexceptions;-frtti" SKIP_PRECOMPILE_HEADERS ON)
 target_link_options(heddle_support INTERFACE
-  "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>>:LINKER:--wrap=_Znwm,--wrap=_Znam,--wrap=_ZnwmSt11align_val_t,--wrap=setenv>")
-# A module has its own copy of the C++ library, so that those calls are wrapped too, whichever version the program brings.
+  "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>>:LINKER:--wrap=setenv,--undefined=__wrap_setenv>")
+# A module has its own copy of the C++ library, so that it can choose what a failing `new` does.
 target_link_options(heddle_support INTERFACE
   "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>:-static-libstdc++;LINKER:--exclude-libs,libstdc++.a,--gc-sections,-Bsymbolic-functions>")

@@ -38,10 +38,8 @@ class Run:
     cause: str = ""
 
     def says_why(self, kinds: str = "error|warning") -> bool:
-        # glibc has its own words for a lack of memory.
-        others = (
-            "cannot allocate memory for thread-local data|cannot create shared object descriptor"
-        )
+        # glibc's loader has its own words for a lack of memory, and Heddle passes them on.
+        others = "cannot allocate memory for thread-local data|cannot (create|open) shared object"
         return bool(self.cause and re.search(f"heddle: ({kinds}): .*({self.cause})|{others}", self.text, re.I | re.S))
 
 

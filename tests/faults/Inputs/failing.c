@@ -131,10 +131,9 @@ void* __libc_realloc(void*, size_t);
 void* __libc_memalign(size_t, size_t);
 
 void* malloc(size_t size) {
-  // A C++ program's first request is its library's reserve for exceptions, without which it cannot report anything.
-  static _Atomic bool has_asked;
-  const bool is_first = table != NULL && !atomic_exchange(&has_asked, true);
-  return !is_first && FAILS(kMemory) ? NULL : __libc_malloc(size);
+  // libstdc++ starts by taking a reserve for exceptions, without which a program cannot report anything.
+  const bool is_reserve = size == 72704 || size == 73728;
+  return !is_reserve && FAILS(kMemory) ? NULL : __libc_malloc(size);
 }
 
 void* calloc(size_t count, size_t size) { return FAILS(kMemory) ? NULL : __libc_calloc(count, size); }
