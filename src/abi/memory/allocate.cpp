@@ -37,7 +37,7 @@ size_t product(size_t count, size_t size) {
 void* allocate_variable(size_t alignment, size_t size, AllocatorHandle allocator) {
   void* memory = allocator_for(allocator).allocate(size, checked_alignment(alignment));
   if (memory == nullptr && size > 0) {
-    os::fatal("the allocator of a variable in an allocate clause or directive cannot provide %s bytes",
+    os::fatal("out of memory: the allocator of a variable in an allocate clause or directive cannot provide %s bytes",
               with_commas(size).c_str());
   }
   return memory;

@@ -59,7 +59,11 @@ Task& allocate_task_on_heap(std::size_t size, std::size_t alignment) {
   alignment = std::max(alignment, kCacheLine);
   void* block =
       size <= UINT32_MAX && alignment <= kLargestAlignment ? std::malloc(sizeof(Task) + alignment + size) : nullptr;
-  if (block == nullptr) os::fatal("cannot make a task with %s bytes of private data", with_commas(size).c_str());
+  if (block == nullptr) {
+    os::fatal("cannot make a task with %s bytes of private data: %s", with_commas(size).c_str(),
+              size <= UINT32_MAX && alignment <= kLargestAlignment ? "out of memory"
+                                                                   : "it is too large or too strictly aligned");
+  }
   const auto start = reinterpret_cast<std::uintptr_t>(block);
   const std::size_t offset = align_up(start + sizeof(Task), alignment) - sizeof(Task) - start;
   Task& task = *new (static_cast<std::byte*>(block) + offset) Task;
