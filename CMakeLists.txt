@@ -22,6 +22,7 @@ include(cmake/Targets.cmake)
 include(cmake/Toolchains.cmake)
 include(cmake/Parts.cmake)
 include(cmake/OmpTools.cmake)
+include(cmake/Sanitizers.cmake)
 
 add_subdirectory(src)
 if(HEDDLE_GPU)
