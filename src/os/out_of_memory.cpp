@@ -3,6 +3,8 @@
 #include "os/out_of_memory.hpp"
 
 #include <cerrno>
+#include <cstdlib>
+#include <exception>
 #include <new>
 
 #include "os/report.hpp"
@@ -16,8 +18,24 @@ struct OutOfMemory : std::bad_alloc {
   const char* what() const noexcept override { return "out of memory"; }
 };
 
+constinit std::terminate_handler earlier_terminate = nullptr;
+
+/// The exception may meet a destructor, which cannot pass it on.
+[[noreturn]] void terminate() {
+  try {
+    if (std::current_exception()) throw;
+  } catch (const OutOfMemory&) {
+    fatal("out of memory");
+  } catch (...) {
+    earlier_terminate();
+  }
+  earlier_terminate();
+  std::abort();
+}
+
 // Before any other constructor can allocate.
 [[gnu::constructor(101)]] void handle_failing_new() {
+  earlier_terminate = std::set_terminate(terminate);
   std::set_new_handler([] {
     if (catchers > 0) throw OutOfMemory();
     fatal("out of memory");

@@ -21,7 +21,13 @@ HEADER = struct.Struct("QIIII")
 PLACE = struct.Struct("QII240s")
 PLACES = 4096
 RESOURCES = ["memory", "threads", "disk", "descriptors"]
-CAUSES = ["memory", "Resource temporarily unavailable", "No space left|disk is full", "Too many open files"]
+# A thread that gets no memory fails as one that is over a limit does.
+CAUSES = [
+    "memory|thread.*Resource temporarily unavailable",
+    "Resource temporarily unavailable",
+    "No space left|disk is full",
+    "Too many open files",
+]
 # hwloc and libdw use some of what malloc gives them without looking.
 CARELESS = re.compile(r"\w*alloc (libdw|libhwloc|\S+ hwloc\.so)")
 RIGHT = re.compile("the results are right|programs agree with the model")

@@ -135,6 +135,7 @@ static void mappings(void) {
 
 void GOMP_task(void (*)(void*), void*, void (*)(void*, void*), long, long, bool, unsigned, void**, int, void*);
 
+// NOLINTBEGIN(bugprone-branch-clone): the branches differ in their directives.
 static void go_beyond(const char* limit) {
   const long huge = 1L << 60;
   if (strcmp(limit, "threads") == 0) {
@@ -154,6 +155,7 @@ static void go_beyond(const char* limit) {
     GOMP_task(free, NULL, (void (*)(void*, void*))free, 5L << 30, 8, true, 0, NULL, 0, NULL);
   }
 }
+// NOLINTEND(bugprone-branch-clone)
 
 int main(int argc, char** argv) {
   if (argc > 1) {

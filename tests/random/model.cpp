@@ -52,7 +52,8 @@ Value maps(const Model& model, Instance instance) {
       if (count++ == 0 || always) copy_in();
     };
     const auto leave = [&](bool always) {
-      if (count > 0 && (--count == 0 || always)) copy_out();
+      if (count == 1 || (count > 1 && always)) copy_out();
+      count -= count > 0;
     };
     switch (step.action) {
       case kEnter:

@@ -115,6 +115,7 @@ Value touch_cells(const GraphTask& task, Value value, Value* cells) {
   return task.form == GraphTask::Form::kAllMemory ? std::accumulate(cells, cells + kGraphCells, value, mix) : value;
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are words of a clause.
 #define ON(list, type) depend(iterator(int n = 0 : task.list.count), type : cells[task.list.at[n]])
 #define DIRECTIVE(...) PRAGMA(omp __VA_ARGS__)
 #define ALL_BUT_INOUT ON(in, in) ON(mutex, mutexinoutset) ON(set, SET_DEPENDENCE)
@@ -147,7 +148,7 @@ void start_graph_task(Site graph, unsigned index, Value* cells, Value* slot) {
     case kDetached: {
       // Another thread does the work, so the task's successors must wait for the event. A task that is to be
       // exclusive only while its own code runs would not protect that thread, hence no mutexinoutset.
-      omp_event_handle_t event{};
+      omp_event_handle_t event;
       DIRECTIVE(task ON(in, in) ON(inout, inout) ON(mutex, inout) ON(set, inout) detach(event)) {
         run_outside([=, value = run(site)] {
           *slot += touch_cells(task, value, cells);
