@@ -14,15 +14,16 @@ set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 # Modules share private layouts with the runtime, so the versions must be equal.
 set(runtime "heddle (= ${PROJECT_VERSION})")
-set(offloading_compiler "clang-22, clang-tools-22, libomp-22-dev")
+set(offloading_compiler "clang-22, clang-tools-22, llvm-22, libomp-22-dev")
 
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME heddle)
+# For the packages of programs that link Heddle. CPack's own generator would warn of each module.
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA "${PROJECT_BINARY_DIR}/install/shlibs")
+file(WRITE "${CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA}" "libomp-heddle 1 heddle (>= ${PROJECT_VERSION})\n")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS "heddle-tools, heddle-gpu")
 string(CONCAT CPACK_DEBIAN_RUNTIME_DESCRIPTION
   "The runtime and the heddle command. Programs built by Clang, Flang, GCC or\n"
@@ -35,7 +36,8 @@ set(CPACK_DEBIAN_TOOLS_PACKAGE_SUGGESTS "flang-22, gdb")
 set(CPACK_DEBIAN_TOOLS_DESCRIPTION "The checker of offload mappings, kernel record and replay, and the profiler.")
 
 set(CPACK_DEBIAN_GPU_PACKAGE_NAME heddle-gpu)
-set(CPACK_DEBIAN_GPU_PACKAGE_DEPENDS "${runtime}, lld-22")  # The emulator links each kernel when it first runs it.
+# dpkg-shlibdeps misses LLVM behind its link, and the emulator runs the linker when it first meets a kernel.
+set(CPACK_DEBIAN_GPU_PACKAGE_DEPENDS "${runtime}, libllvm22, lld-22")
 set(CPACK_DEBIAN_GPU_PACKAGE_RECOMMENDS "${offloading_compiler}")
 set(CPACK_DEBIAN_GPU_PACKAGE_SUGGESTS flang-22)
 set(CPACK_DEBIAN_GPU_DESCRIPTION "The GPU device runtime, the device for NVIDIA's GPUs, and the GPU emulator.")

@@ -71,7 +71,8 @@ if(HEDDLE_BUILD_TESTS)
     heddle_decide(TESTS HEDDLE_LIT lit HEDDLE_CROSS_TRIPLE "a toolchain file like cmake/aarch64.cmake")
   else()
     find_package(GTest QUIET)
-    find_package(Boost QUIET COMPONENTS context)
-    heddle_decide(TESTS HEDDLE_TOOLS HEDDLE_BUILD_TOOLS HEDDLE_LIT lit GTest_FOUND GoogleTest Boost_FOUND Boost.Context)
+    find_path(HEDDLE_FIBER_DIR boost/context/fiber.hpp)  # find_package here would undo emu's choice of a static library.
+    heddle_decide(TESTS HEDDLE_TOOLS HEDDLE_BUILD_TOOLS HEDDLE_LIT lit GTest_FOUND GoogleTest
+      HEDDLE_FIBER_DIR Boost.Context)
   endif()
 endif()

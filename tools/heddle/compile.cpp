@@ -36,11 +36,11 @@ std::string find_compiler(const char* variable, const std::string& name) {
       if (failure.status() != kNotFound) throw;
     }
   }
+  const char* packages = name == "flang" ? "flang-22" : "clang-22 libomp-22-dev";
   throw Failure(kNotFound,
-                fmt::format("neither {0}-22 nor {0} is on PATH\n  hint: install LLVM 22's (on Debian: {1}), or "
-                            "name it in {2}; GCC's programs need only 'heddle run'",
-                            name, name == "flang" ? "flang-22 clang-tools-22" : "clang-22 clang-tools-22 libomp-22-dev",
-                            variable));
+                fmt::format("neither {0}-22 nor {0} is on PATH\n  hint: install LLVM 22's (on Debian: {1} "
+                            "clang-tools-22 llvm-22), or name it in {2}; GCC's programs need only 'heddle run'",
+                            name, packages, variable));
 }
 
 /// Throws a `Failure` unless `device` is a GPU.
