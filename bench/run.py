@@ -123,7 +123,7 @@ def measure(jobs: Sequence[Job], options: argparse.Namespace, workspace: Workspa
         # A row's runtimes run back to back, so that drift hits them alike, and none is always first.
         for job in jobs if index % 2 == 0 else reversed(jobs):
             cell, name = job.measurement, job.runtime.name
-            if name in cell.failures:
+            if name in cell.failures or (cell.threads > 4 * CORES and index % 5 != 0):  # Those samples are long.
                 continue
             try:
                 figure = workspace.sample(job.program, job.runtime, cell.row, cell.threads, options.seconds)

@@ -125,7 +125,8 @@ class Workspace:
             environment["OMP_NUM_THREADS"] = str(threads)
         if runtime.aliases:
             environment["LD_LIBRARY_PATH"] = str(self.directory / runtime.name)
-        seconds *= row.length
+        # A batch must take many times as long as the region round it, which with many threads to a core is slow.
+        seconds *= row.length * max(threads / CORES / 3, 1)
         command = [*self.expand(runtime.launcher), str(self.directory / program.name), row.name]
         timeout = seconds + (CROWDED_TIMEOUT_SECONDS if threads > CORES and runtime.aliases else TIMEOUT_SECONDS)
         with limited_to(row.quota, self._cgroup) as launcher:

@@ -41,10 +41,9 @@ std::uint64_t Spinner::nap_ns() {
   history_.long_waits_ns[1] = last;
   const auto [shorter, longer] = std::minmax(last, earlier);
   const std::uint64_t margin = std::max(SpinPolicy::kDefaultAwakeNs / 2, longer / kMarginsInWait);
-  // Whoever has chosen a policy gets just that.
-  const bool is_default = spin_policy.awake_ns.load(std::memory_order_relaxed) == SpinPolicy::kDefaultAwakeNs;
+
   const std::uint64_t now = now_ns();
-  if (!is_default || shorter == 0 || longer > kLongestForeseenNs || longer - shorter > 2 * margin ||
+  if (!spin_policy.is_default() || shorter == 0 || longer > kLongestForeseenNs || longer - shorter > 2 * margin ||
       now < history_.avoid_yield_until || began_ + longer + margin <= now) {
     return kForever;
   }

@@ -15,6 +15,9 @@ struct alignas(kFalseSharingRange) SpinPolicy {
 
   /// How long a waiting thread stays awake before it sleeps.
   std::atomic<std::uint64_t> awake_ns{kDefaultAwakeNs};
+
+  /// Whoever has chosen a policy gets just that, with none of the guesses that go with this one.
+  bool is_default() const { return awake_ns.load(std::memory_order_relaxed) == kDefaultAwakeNs; }
 };
 extern constinit SpinPolicy spin_policy;
 

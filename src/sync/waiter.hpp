@@ -67,14 +67,14 @@ class Waiter {
     WaitList::End work_end = WaitList::End::kFront;
   };
 
-  /// Returns once `ready()` holds. Whoever makes it hold calls `wake`, or wakes `event`.
+  /// Returns once `ready()` holds. Whoever makes it hold calls `wake`, or wakes one of the lists.
   template <typename Ready>
-  HEDDLE_INLINE void wait(Ready&& ready, WaitList* event = nullptr) {
+  HEDDLE_INLINE void wait(Ready&& ready, WaitList* event = nullptr, WaitList* other_event = nullptr) {
     if (ready()) return;
     Spinner spinner(history_);
     do {
       if (!spinner.pause()) [[unlikely]] {
-        sleep_unless(ready, {event, nullptr, WaitList::End::kFront}, spinner.nap_ns());
+        sleep_unless(ready, {event, other_event, WaitList::End::kBack}, spinner.nap_ns());
         spinner.resume();
       }
     } while (!ready());

@@ -168,6 +168,25 @@ void doacross_block(int width) {
   }
 }
 
+// With this many threads, those who wait for an iteration go straight to sleep.
+void crowded_team_takes_turns() {
+  int turn = 0;
+#pragma omp parallel num_threads(5 * omp_get_num_procs())
+  {
+#pragma omp for ordered schedule(static, 3)
+    for (int index = 0; index < 300; ++index) {
+#pragma omp ordered
+      EXPECT_EQ(turn++, index);
+    }
+#pragma omp for ordered(1) schedule(static, 1)
+    for (int index = 0; index < 300; ++index) {
+#pragma omp ordered depend(sink : index - 1)
+      EXPECT_EQ(turn++, 300 + index);
+#pragma omp ordered depend(source)
+    }
+  }
+}
+
 void scan_and_conditional_lastprivate() {
   int sums[kMost];
   int sum = 0;
@@ -199,5 +218,6 @@ int main() {
   ordered_regions();
   doacross();
   for (const int width : {3, 11, 199}) doacross_block(width);
+  crowded_team_takes_turns();
   scan_and_conditional_lastprivate();
 }

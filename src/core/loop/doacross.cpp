@@ -59,7 +59,7 @@ void Doacross::set_bit(Member& member, const std::int64_t* values) {
   last_posted_ = {index, bit_of(*number) | (last_posted_.index == index ? last_posted_.bits : 0)};
   // Releases the iteration's writes to `await_bit`. Sequentially consistent for the wake-up.
   posted_[index].fetch_or(bit_of(*number), std::memory_order_seq_cst);
-  member.team->progress.wake_all();
+  sleepers_for_iteration(member, *number).wake_all();
 }
 
 void Doacross::await_bit(Member& member, const std::int64_t* values) {
@@ -79,7 +79,7 @@ void Doacross::await_bit(Member& member, const std::int64_t* values) {
       // Along a row, a member that lets its teammate get ahead then goes far without another look.
       constexpr int kHeadStartPolls = 16;
       for (int poll = 0; row_bits_ >= kShortestRowApart && poll < kHeadStartPolls; ++poll) sync::relax_processor();
-      await_teammates(member, look);
+      await_iteration(member, *number, look);
     }
   }
   events::emit(&events::Listener::doacross, false, {values, depth()});

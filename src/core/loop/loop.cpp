@@ -217,7 +217,8 @@ void Loop::finish(CodeAddress caller) {
 
 void Loop::await_turn(Member& member) {
   // Acquire: pairs with the store in `pass_turn`.
-  await_teammates(member, [this] { return shared_->turn.load(std::memory_order_acquire) == ordered_chunk_.begin; });
+  await_iteration(member, ordered_chunk_.begin,
+                  [this] { return shared_->turn.load(std::memory_order_acquire) == ordered_chunk_.begin; });
   needs_turn_ = false;
 }
 
@@ -226,7 +227,7 @@ void Loop::pass_turn(Member& member) {
   // Releases the ordered regions to `await_turn`. Sequentially consistent for the wake-up.
   shared_->turn.store(ordered_chunk_.end, std::memory_order_seq_cst);
   ordered_regions_left_ = 0;
-  member.team->progress.wake_all();
+  sleepers_for_iteration(member, ordered_chunk_.end).wake_all();
 }
 
 }  // namespace heddle::core

@@ -76,6 +76,8 @@ struct Member {
   TaskDeque deque;
   /// The member's partial results, until its parent in the tree has taken them. See reduce/reduction.cpp.
   alignas(kFalseSharingRange) std::atomic<void*> offered_results{nullptr};
+  /// One of the lists on which teammates sleep until an iteration is done. See `await_iteration`.
+  sync::WaitList iteration_sleepers;
 };
 
 }  // namespace heddle::core

@@ -58,6 +58,7 @@ void Team::abandon(Member& survivor) {
   // The lost members may have been in the middle of any of these.
   std::construct_at(&hungry);
   std::construct_at(&progress);
+  std::construct_at(&survivor.iteration_sleepers);
   std::construct_at(&shared_queue);
   std::construct_at(&reduction_mutex);
   barrier.reset(size());
