@@ -6,6 +6,7 @@
 
 enum { kShort = 64, kMedium = 1000, kLong = 100000, kGrid = 200 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are clauses.
 /// A row of loops with these clauses in one region. An operation is a whole loop.
 #define LOOP_ROW(name, iterations, clauses)                                            \
   static long name(long repetitions) {                                                 \
@@ -17,6 +18,7 @@ enum { kShort = 64, kMedium = 1000, kLong = 100000, kGrid = 200 };
     expect_tallies(sum_below(iterations) * repetitions);                               \
     return repetitions;                                                                \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 LOOP_ROW(static_short, kShort, schedule(static))
 LOOP_ROW(static_cyclic, kMedium, schedule(static, 4))

@@ -10,6 +10,13 @@
 
 namespace heddle::sync {
 
+// The address sanitizer sees a use after free only of what came from the heap.
+#if defined(__clang__)
+inline constexpr bool kSlabsAreBypassed = __has_feature(address_sanitizer);
+#else
+inline constexpr bool kSlabsAreBypassed = false;
+#endif
+
 /// One thread's supply of small blocks, in whole cache lines. A block that another thread frees goes back to its
 /// owner in a batch, so a thread never holds much more than it once had in use. It must outlive all its blocks.
 ///
@@ -28,6 +35,7 @@ class Slabs {
   }
 
   HEDDLE_INLINE void* allocate(SizeClass size_class) {
+    if (kSlabsAreBypassed) return operator new(index_of(size_class) * kCacheLine, std::align_val_t{kCacheLine});
     Block*& list = free_[index_of(size_class)];
     Block* block = list != nullptr ? list : refill(size_class);
     list = block->next;
@@ -36,12 +44,13 @@ class Slabs {
 
   /// For a block of this thread's own.
   HEDDLE_INLINE void free(void* memory, SizeClass size_class) {
+    if (kSlabsAreBypassed) return operator delete(memory, std::align_val_t{kCacheLine});
     Block*& list = free_[index_of(size_class)];
     list = new (memory) Block{list};
   }
 
   HEDDLE_INLINE void free(void* memory, SizeClass size_class, Slabs& owner) {
-    if (&owner == this) {
+    if (&owner == this || kSlabsAreBypassed) {
       free(memory, size_class);
     } else {
       send_home(memory, size_class, owner);

@@ -129,7 +129,7 @@ void team_of_one(int tasks_before_event) {
   int seen_early = -1;
 #pragma omp parallel num_threads(1)
   {
-    omp_event_handle_t event{};
+    omp_event_handle_t event;
     for (int task = 0; task < 1000; ++task) {
       if (task == tasks_before_event) {
 #pragma omp task detach(event) depend(inout : value)

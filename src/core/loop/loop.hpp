@@ -104,7 +104,8 @@ class Loop {
 
   // An iteration has one ordered region at most, so the next member need not wait for the rest of the last one.
   HEDDLE_INLINE void count_ordered_region(Member& member) {
-    if (ordered_regions_left_ != 0 && --ordered_regions_left_ == 0) pass_turn(member);
+    if (ordered_regions_left_ == 0) return;
+    if (--ordered_regions_left_ == 0) pass_turn(member);
   }
 
   HEDDLE_INLINE static void tell_of_ordered(events::ExclusionStep step, const Team* team, CodeAddress caller) {
