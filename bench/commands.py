@@ -1,8 +1,5 @@
 """Runs each subcommand on a job, and on one ten times its size, to show how its time and memory grow."""
 
-import os
-import shlex
-import subprocess
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -10,7 +7,7 @@ from pathlib import Path
 
 from results import Report, format_bytes, format_markdown, format_time
 from table import Program
-from workspace import BenchmarkError, Workspace
+from workspace import Workspace, capture
 
 TITLE = "Subcommands on a job and on one ten times its size"
 GROWTH = 10
@@ -44,18 +41,11 @@ COMMANDS = {
 
 def cost(command: Sequence[str], folder: str, environment: Mapping[str, str]) -> tuple[float, float]:
     """Nanoseconds, and the peak resident bytes of the largest process."""
-    with tempfile.TemporaryFile() as output:
-        start = time.perf_counter_ns()
-        child = subprocess.Popen(
-            ["timeout", "300", *command], cwd=folder, env=environment, stdout=output, stderr=output
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        elapsed = time.perf_counter_ns() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode != 0:
-            output.seek(0)
-            raise BenchmarkError(f"status {child.returncode} from: {shlex.join(command)}\n{output.read().decode()}")
-    return elapsed, usage.ru_maxrss * 1024
+    # A process inherits its parent's peak, so the parent must be a small one.
+    peak = Path(folder, "peak")
+    start = time.perf_counter_ns()
+    capture(["time", "--format=%M", f"--output={peak}", "env", f"--chdir={folder}", *command], environment, 300)
+    return time.perf_counter_ns() - start, int(peak.read_text()) * 1024
 
 
 def costs_at(size: int, workspace: Workspace) -> dict[str, tuple[float, float]]:

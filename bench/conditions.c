@@ -48,7 +48,13 @@ static void step(long work) {
   EXPECT_EQ(sum, sum_below(kCells));
 }
 
-static long one_region(long repetitions) { return wake(repetitions, 0, 0); }
+static long one_region(long repetitions) {
+  int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+  ++threads;
+  EXPECT_EQ(threads, omp_get_max_threads());
+  return repetitions;
+}
 
 static long no_region(long repetitions) {
   EXPECT(omp_get_max_threads() > 0);

@@ -3,7 +3,7 @@
 from results import Report, format_markdown
 from workspace import Workspace, capture
 
-TITLE = "Cache-line transfers on the critical path, and in brackets those between groups of eight cores"
+TITLE = "Cache-line transfers on the critical path, and in brackets the most between groups of eight cores"
 ROWS = {
     "fork": "fork",
     "join": "join",
@@ -26,5 +26,7 @@ def measure(workspace: Workspace, quick: bool) -> Report:
             counts[name][size] = [float(number) for number in numbers]
     lines = [["Threads", *map(str, sizes)]]
     lines += [[ROWS[name], *("{:.0f} ({:.0f})".format(*row[size]) for size in sizes)] for name, row in counts.items()]
-    markdown = f"### {TITLE}\n\nThese are counts in a simulation, not timings.\n\n{format_markdown(lines)}"
+    markdown = (
+        f"### {TITLE}\n\nThese are counts in a simulation, not timings. No thread sleeps.\n\n{format_markdown(lines)}"
+    )
     return Report(markdown, {"table": "transfers", "title": TITLE, "counts": counts})

@@ -90,6 +90,7 @@ static long doacross_grid(long repetitions) {
     for (int row = 1; row <= kGrid; ++row) {
       for (int column = 1; column <= kGrid; ++column) {
 #pragma omp ordered depend(sink : row - 1, column) depend(sink : row, column - 1)
+        if (column == 1) expect_cyclic(row - 1);
         const long above = cells[row - 1][column];
         const long left = cells[row][column - 1];
         cells[row][column] = (above > left ? above : left) + 1;

@@ -129,7 +129,7 @@ static long new_among_million(long repetitions) { return among_mappings(repetiti
     PRAGMA(omp target data map(alloc : matrix)) {                          \
       for (long repetition = 1; repetition <= repetitions; ++repetition) { \
         matrix[(rows) - 1][0] = (double)repetition;                        \
-        PRAGMA(omp target update to(matrix [0:rows] [0:columns]))          \
+        PRAGMA(omp target update to(matrix [0:(rows)] [0:(columns)]))      \
       }                                                                    \
       PRAGMA(omp target map(from : seen)) seen = matrix[(rows) - 1][0];    \
     }                                                                      \

@@ -29,7 +29,7 @@ static long changing_size(long repetitions) {
   return repetitions;
 }
 
-/// The threads are shared out between the two levels, so that there are as many as in the other rows.
+/// The threads are shared out between the two levels, but an inner team has two at least.
 static long nested(long repetitions, int outer) {
   const int inner = (omp_get_max_threads() + outer - 1) / outer;
   omp_set_max_active_levels(2);

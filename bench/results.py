@@ -121,7 +121,9 @@ class TableResult:
 
     def _times_floor(self, measurement: Measurement) -> float | None:
         share = measurement.row.floor_share
-        if share is None or HEDDLE.name not in measurement.medians or not self.floors or self.floors[0].failures:
+        if share is None or HEDDLE.name not in measurement.medians or not self.floors:
+            return None
+        if self.floors[0].failures or self.floors[0].threads != measurement.threads:
             return None
         floors = next(iter(self.floors[0].samples.values()))
         return median(

@@ -7,6 +7,9 @@
 
 static long of_all_threads(long repetitions) { return expect_tallies(repetitions * omp_get_max_threads()); }
 
+/// For calls that the threads can make side by side.
+static long of_each_thread(long repetitions) { return of_all_threads(repetitions) / omp_get_max_threads(); }
+
 static long own_lock(long repetitions) {
 #pragma omp parallel
   {
@@ -19,7 +22,7 @@ static long own_lock(long repetitions) {
     }
     omp_destroy_lock(&lock);
   }
-  return of_all_threads(repetitions);
+  return of_each_thread(repetitions);
 }
 
 static long tested_lock(long repetitions) {
@@ -31,7 +34,7 @@ static long tested_lock(long repetitions) {
     omp_unset_lock(&lock);
     omp_destroy_lock(&lock);
   }
-  return of_all_threads(repetitions);
+  return of_each_thread(repetitions);
 }
 
 static long contend(long repetitions, long steps_inside, long steps_outside) {
@@ -73,7 +76,7 @@ static long own_nest_lock(long repetitions) {
     lock_twice(&lock, repetitions);
     omp_destroy_nest_lock(&lock);
   }
-  return of_all_threads(repetitions);
+  return of_each_thread(repetitions);
 }
 
 static long shared_nest_lock(long repetitions) {
@@ -95,7 +98,7 @@ static long allocate_with(omp_allocator_handle_t allocator, long repetitions, si
     tally += block[size - 1];
     release((void*)block, allocator);
   }
-  return of_all_threads(repetitions);
+  return of_each_thread(repetitions);
 }
 
 static long allocate_small(long repetitions) { return allocate_with(omp_default_mem_alloc, repetitions, 48); }
@@ -118,7 +121,7 @@ static long ask(int (*volatile routine)(void), long repetitions) {
     for (long round = 0; round < repetitions; ++round) same += routine() == answer;
     tally += same;
   }
-  return of_all_threads(repetitions);
+  return of_each_thread(repetitions);
 }
 
 static long thread_num(long repetitions) { return ask(omp_get_thread_num, repetitions); }

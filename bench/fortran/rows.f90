@@ -204,7 +204,7 @@ contains
     end do
     call omp_destroy_lock(own)
     !$omp end parallel
-    operations = tallied(repetitions * omp_get_max_threads())
+    operations = tallied(repetitions * omp_get_max_threads()) / omp_get_max_threads()
   end function
 
   subroutine count_one()
@@ -228,7 +228,7 @@ contains
       call step()
     end do
     !$omp end parallel
-    operations = tallied(repetitions * omp_get_max_threads())
+    operations = tallied(repetitions * omp_get_max_threads()) / omp_get_max_threads()
   end function
 
   function threadprivate(repetitions) result(operations) bind(c)

@@ -7,9 +7,9 @@ TABLE = Table(
     sweeps=True,
     rows=[
         Row("many-variables", "region that shares 12 variables", TIE),
-        Row("changing-size", "regions of two sizes in turn", TIE),
+        Row("changing-size", "regions with and without one thread more, in turn", TIE),
         Row("nested-in-one", "active region inside a team of one", TIE),
-        Row("nested-in-two", "active regions inside a team of two", TIE),
+        Row("nested-in-two", "active regions of two or more inside a team of two", TIE),
         Row("host-teams", "host teams with a reduction", TIE),
         Row("masked", "masked and a barrier", TIE),
         Row("single-nowait", "single with nowait", TIE),

@@ -39,7 +39,9 @@ struct Line {
   Chain chain{};
 };
 
-Chain longer(Chain first, Chain second) { return first.transfers >= second.transfers ? first : second; }
+Chain longer(Chain first, Chain second) {
+  return {std::max(first.transfers, second.transfers), std::max(first.distant, second.distant)};
+}
 
 class Machine {
  public:

@@ -8,7 +8,7 @@ extern "C" {
 
 struct Chain {
   long transfers;
-  /// Those between cores that are not in the same group of eight, which stands for a shared cache.
+  /// The most, along any chain, between cores that are not in the same group of eight, which stands for a shared cache.
   long distant;
 };
 

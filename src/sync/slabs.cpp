@@ -6,9 +6,8 @@ Slabs::Block* Slabs::refill(SizeClass size_class) {
   // Acquire: pairs with the release in `deliver`.
   if (Block* returned = returned_[index_of(size_class)].exchange(nullptr, std::memory_order_acquire)) return returned;
 
-  const std::size_t index = index_of(size_class);
-  const std::size_t size = index <= kSmallClasses ? index * kCacheLine : (index - kSmallClasses + 1) * kLargeStep;
-  const std::size_t blocks = index <= kSmallClasses ? 16 : 4;
+  const std::size_t size = size_of(size_class);
+  const std::size_t blocks = size <= kLargeStep ? 16 : 4;
   auto* chunk = static_cast<std::byte*>(operator new(kCacheLine + blocks * size, std::align_val_t{kCacheLine}));
   chunks_ = new (chunk) Block{chunks_};
   Block* first = nullptr;

@@ -35,7 +35,7 @@ class Slabs {
   }
 
   HEDDLE_INLINE void* allocate(SizeClass size_class) {
-    if (kSlabsAreBypassed) return operator new(index_of(size_class) * kCacheLine, std::align_val_t{kCacheLine});
+    if (kSlabsAreBypassed) return operator new(size_of(size_class), std::align_val_t{kCacheLine});
     Block*& list = free_[index_of(size_class)];
     Block* block = list != nullptr ? list : refill(size_class);
     list = block->next;
@@ -73,6 +73,10 @@ class Slabs {
   };
 
   static std::size_t index_of(SizeClass size_class) { return static_cast<std::size_t>(size_class); }
+  static std::size_t size_of(SizeClass size_class) {
+    const std::size_t index = index_of(size_class);
+    return index <= kSmallClasses ? index * kCacheLine : (index - kSmallClasses + 1) * kLargeStep;
+  }
   Block* refill(SizeClass size_class);
   void send_home(void* memory, SizeClass size_class, Slabs& owner);
   static void deliver(Batch& batch, SizeClass size_class);

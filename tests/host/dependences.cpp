@@ -145,10 +145,32 @@ void team_of_one(int tasks_before_event) {
   EXPECT_EQ(value, 1000);
 }
 
+// Tasks that wait in ways that their dependences do not show still end.
+void team_of_one_with_hidden_order(bool has_watcher) {
+  constexpr int kTasks = 600;
+  static int cells[kTasks];
+  std::atomic<int> done{0};
+  std::atomic<bool> all_made{false};
+#pragma omp parallel num_threads(1)
+  {
+    if (has_watcher) {
+#pragma omp task
+      while (!all_made) sched_yield();
+    }
+    for (int task = 0; task < kTasks; ++task) {
+#pragma omp task depend(out : cells[task])
+      cells[task] = done++;
+    }
+    all_made = true;
+  }
+  for (int task = 0; task < kTasks; ++task) EXPECT_EQ(cells[task], task);
+}
+
 }  // namespace
 
 int main() {
   for (int graph = 0; graph < 60; ++graph) random_graph(graph % 3 == 0 ? kMostVariables : 1 + graph % 7);
   no_needless_order();
   for (const int tasks_before_event : {0, 10, 500}) team_of_one(tasks_before_event);
+  for (const bool has_watcher : {false, true}) team_of_one_with_hidden_order(has_watcher);
 }

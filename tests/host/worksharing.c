@@ -3,6 +3,7 @@
 // RUN: env OMP_NUM_THREADS=19 %run %t.clang-22
 
 #include <omp.h>
+#include <pthread.h>
 
 #include "check.h"
 
@@ -137,16 +138,26 @@ static void reductions(void) {
   }
 }
 
-static void nested_teams_reduce_into_one_variable(void) {
-  enum { kRounds = 2000 };
-  static long sum;
+enum { kBins = 64 };
+static long bins[kBins];
+
+static void* reduce_into_bins(void* unused) {
+  for (int round = 0; round < kRounds; ++round) {
+#pragma omp parallel num_threads(2) reduction(+ : bins)
+    for (int bin = omp_get_thread_num(); bin < kBins; bin += omp_get_num_threads()) ++bins[bin];
+  }
+  return unused;
+}
+
+static void teams_reduce_into_one_variable(void) {
+  pthread_t other;
+  EXPECT_EQ(pthread_create(&other, NULL, reduce_into_bins, NULL), 0);
+  reduce_into_bins(NULL);
+  pthread_join(other, NULL);
   omp_set_max_active_levels(2);
 #pragma omp parallel num_threads(2)
-  for (int round = 0; round < kRounds; ++round) {
-#pragma omp parallel num_threads(2) reduction(+ : sum)
-    ++sum;
-  }
-  EXPECT_EQ(sum, 4 * kRounds);
+  reduce_into_bins(NULL);
+  for (int bin = 0; bin < kBins; ++bin) EXPECT_EQ(bins[bin], 4 * kRounds);
 }
 
 int main(void) {
@@ -155,5 +166,5 @@ int main(void) {
   exclusion();
   nest_locks();
   reductions();
-  nested_teams_reduce_into_one_variable();
+  teams_reduce_into_one_variable();
 }

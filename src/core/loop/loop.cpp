@@ -147,13 +147,14 @@ HEDDLE_INLINE std::uint64_t Loop::take_from_counter(const Member& member) {
 }
 
 // Every member can work out the sizes, so the counter need only number the chunks, and no attempt at it fails.
+// The team's size, unlike the member's, stays the same in the child of a fork.
 Chunk Loop::take_guided(const Member& member) {
   const std::uint64_t number = shared_->next.fetch_add(1, std::memory_order_relaxed);
   Chunk chunk;
   for (; next_number_ <= number; ++next_number_) {
     const std::uint64_t left = iterations_.count - next_begin_;
     if (left == 0) return {};
-    const std::uint64_t share = divide_rounding_up(left, std::uint64_t{member.team_size()} * 2);
+    const std::uint64_t share = divide_rounding_up(left, std::uint64_t{member.team->size()} * 2);
     chunk.begin = next_begin_;
     // Whole chunks, so that a size that suits vectors holds throughout.
     chunk.end = next_begin_ +=

@@ -1,5 +1,6 @@
 #include "core/reduce/reduction.hpp"
 
+#include "core/lock.hpp"
 #include "core/team/waiting.hpp"
 #include "sync/tree.hpp"
 
@@ -8,6 +9,12 @@ namespace {
 
 // Up to this size, taking turns at the originals is quicker than the two signals for each member that a tree needs.
 constexpr std::uint32_t kLargestFlatTeam = sync::tree::kFanOut;
+
+// One for all, as programs do let several teams reduce into one variable at once, and other runtimes survive that.
+struct alignas(kFalseSharingRange) MutexApart : sync::Mutex {};
+constinit MutexApart small_teams_mutex;
+
+bool is_one_of_many(const Team& team) { return team.region.active_level > 1 || team.region.group->league != nullptr; }
 
 // Invariant: a member's values stay on its stack from its offer until its parent withdraws the offer.
 void combine_along_tree(Thread& thread, const PartialResults& results, CodeAddress caller) {
@@ -46,16 +53,14 @@ ReductionDuty begin_reduction(Thread& thread, const PartialResults& results, Cod
   } else if (member.team_size() > kLargestFlatTeam && !thread.can_cancel) {
     combine_along_tree(thread, results, caller);
     if (member.index != 0) return ReductionDuty::kNothing;
-  } else if (team.region.active_level > 1 && results.can_update_atomically && !events::attached()) {
-    // Over an array, which looks no different here, this takes ten times as long as a lock. But programs do let
-    // nested teams reduce into one variable, which other runtimes survive. A tool could not be told where this ends.
+  } else if (is_one_of_many(team) && results.can_update_atomically && !events::attached()) {
+    // Over an array, which looks no different here, this takes ten times as long as a lock. A tool could not be told
+    // where it ends.
     return ReductionDuty::kUpdateAtomically;
   } else {
-    Team* outermost = &team;
-    while (outermost->region.active_level > 1 || outermost->size() == 1) outermost = outermost->region.parent->team;
-    mutex = &outermost->reduction_mutex;
+    mutex = &small_teams_mutex;
   }
-  if (mutex != nullptr) mutex->lock();
+  if (mutex != nullptr) mutex->lock(detail::critical_era);
   member.held_for_reduction = mutex;
   events::emit(&events::Listener::reduction, events::Edge::kBegin, caller);
   return ReductionDuty::kUpdate;

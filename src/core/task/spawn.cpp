@@ -27,7 +27,7 @@ HEDDLE_INLINE bool count(Thread& thread, Task& task, Dependences dependences, Co
   if (children == nullptr) children = &Family::open(thread);
   Family& family = *children;
   family.add_child();
-  if (task.traits.detached || task.traits.background) [[unlikely]]
+  if (dependences.empty() || task.traits.detached || task.traits.background)
     family.order() = Family::Order::kAlwaysDeferred;
   enrol(thread, task, family);
   events::emit(&events::Listener::task_created, task, dependences, caller);
@@ -35,15 +35,16 @@ HEDDLE_INLINE bool count(Thread& thread, Task& task, Dependences dependences, Co
 }
 
 // In a team of one, the order in which tasks are made satisfies all their dependences. So once plenty have been
-// deferred, those are finished, and later ones need no graph. That is not done if a child may wait for an event.
+// deferred, those are finished, and later ones need no graph. That is not done if a child may wait for an event, or has
+// no dependences to say what it waits for.
 bool dependent_task_prefers_at_once(Thread& thread, const Task& task) {
   Family* family = thread.task->children;
   const bool has_graph = family != nullptr && family->graph() != nullptr;
-  if (has_graph && thread.member->team_size() == 1 && thread.task->depth < kDeepestAtOnce &&
+  if (has_graph && thread.member->team_size() == 1 && thread.task->traits.implicit &&
       family->order() != Family::Order::kAlwaysDeferred) {
-    constexpr std::int64_t kPlenty = 64;
-    if (family->incomplete() >= kPlenty) {
-      run_descendants_until_children_complete(thread);
+    if (family->incomplete() >= DeferralPacing::kPlenty) {
+      sync::Spinner spinner(thread.waiter.history());
+      run_any_tasks_until(thread, [family] { return family->incomplete() == 0; }, nullptr, spinner);
       family->order() = Family::Order::kAsMade;
     }
     if (family->order() == Family::Order::kAsMade && family->incomplete() == 0) return true;

@@ -60,7 +60,7 @@ void Team::abandon(Member& survivor) {
   std::construct_at(&progress);
   std::construct_at(&survivor.iteration_sleepers);
   std::construct_at(&shared_queue);
-  std::construct_at(&reduction_mutex);
+
   barrier.reset(size());
   survivor.deque.drop_claim();
   // As a team of one, it does all the work of the constructs that it comes to.

@@ -126,9 +126,8 @@ class Team : public events::Subject {
   alignas(kFalseSharingRange) std::atomic<std::uint32_t> first_producer{0};
   std::atomic<std::uint64_t> phase_of_first_producer{0};
 
-  alignas(kFalseSharingRange) sync::Mutex reduction_mutex;
   /// What `copyprivate` hands round.
-  void* broadcast = nullptr;
+  alignas(kFalseSharingRange) void* broadcast = nullptr;
   /// Detached tasks that have only their event left to wait for.
   std::atomic<int> awaited_events_of_dependent_tasks{0};
   std::atomic<int> other_awaited_events{0};
