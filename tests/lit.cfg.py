@@ -17,9 +17,6 @@ EXCEPTIONS = {
     **dict.fromkeys(["cuda/times.c", "mpi", "profile", "tools", "validator/faults.c"], PLAIN),
     # These are about the build, the loader, sanitizers and failing allocations.
     **dict.fromkeys(["command", "dev", "faults", "fuzz", "install", "limits", "stress"], PLAIN),
-    # These programs free memory wrongly on purpose, which breaks the validator's rules too.
-    **{f"check/{name}.test": PLAIN for name in ["command", "emulated", "fortran"]},
-    **{f"check/{level}_{language}.test": PLAIN for level in ["plain", "exact"] for language in ["c", "cxx"]},
     # These are about what happens inside kernels, where a tool changes nothing, and most of their time goes to PTX.
     "gpu": VALIDATED,
 }

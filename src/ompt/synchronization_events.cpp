@@ -66,9 +66,10 @@ int flag_of(Cancellable construct) {
 bool is_in_single(const TaskRecord& task) { return task.work && task.work->kind == ompt_work_single_executor; }
 
 void enter_taskgroup(TaskRecord& task) {
-  if (is_in_single(task))
-    task.suspended_work =
-        new TaskRecord::SuspendedWork{*std::exchange(task.work, std::nullopt), task.taskgroups, task.suspended_work};
+  if (task.work && is_in_single(task)) {
+    task.suspended_work = new TaskRecord::SuspendedWork{*task.work, task.taskgroups, task.suspended_work};
+    task.work.reset();
+  }
   ++task.taskgroups;
 }
 

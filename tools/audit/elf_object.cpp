@@ -23,6 +23,7 @@ std::optional<ElfObject> ElfObject::from_file(std::string_view bytes) {
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || !within(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr))) {
     return std::nullopt;
   }
+  if (header.e_phoff % alignof(Elf64_Phdr) != 0) return std::nullopt;
   const std::span segments(reinterpret_cast<const Elf64_Phdr*>(bytes.data() + header.e_phoff), header.e_phnum);
   for (const Elf64_Phdr& segment : segments) {
     if (segment.p_type == PT_LOAD && segment.p_filesz != 0 && !within(segment.p_offset, segment.p_filesz)) {
@@ -50,6 +51,7 @@ std::string_view ElfObject::bytes_from(Elf64_Addr address) const {
 template <typename Entry>
 std::span<const Entry> ElfObject::entries_from(Elf64_Addr address) const {
   const std::string_view bytes = bytes_from(address);
+  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(Entry) != 0) return {};
   return {reinterpret_cast<const Entry*>(bytes.data()), bytes.size() / sizeof(Entry)};
 }
 
