@@ -5,7 +5,7 @@ set(sources atomics cancellation debug dynamic_loops fortran globals kernel libc
 foreach(name IN LISTS sources)
   set(bitcode "${CMAKE_CURRENT_BINARY_DIR}/${name}.bc")
   add_custom_command(OUTPUT "${bitcode}"
-    COMMAND "${HEDDLE_CLANGXX}" @compile_flags.txt "-I${PROJECT_SOURCE_DIR}/src" $<$<BOOL:${HEDDLE_WERROR}>:-Werror>
+    COMMAND "${HEDDLE_CLANGXX}" "-I${PROJECT_SOURCE_DIR}/src" @compile_flags.txt $<$<BOOL:${HEDDLE_WERROR}>:-Werror>
             -O2 -Xclang -disable-llvm-passes -emit-llvm -MD -MF "${bitcode}.d"
             -c "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp" -o "${bitcode}"
     DEPENDS ${name}.cpp compile_flags.txt

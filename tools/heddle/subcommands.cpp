@@ -23,7 +23,7 @@ Subcommand cxx_subcommand();
 Subcommand fc_subcommand();
 
 std::string Subcommand::usage() const {
-  const std::string start = "heddle " + name + (options.empty() ? "" : " [OPTIONS]");
+  std::string start = "heddle " + name + (options.empty() ? "" : " [OPTIONS]");
   switch (operands) {
     case Operands::kProgram: return start + " -- PROGRAM [ARGUMENTS...]";
     case Operands::kFiles: return start + " FILE...";
