@@ -29,7 +29,7 @@ COMMANDS = {
     "profile -o": "profile -o trace.json -- {bench}/commands-cpu {size}",
     "record": "record -o run.heddle -- {bench}/commands-cpu {size}",
     "inspect": "inspect run.heddle",
-    "replay --verify": "replay --verify run.heddle",
+    "replay --verify of ten launches": "replay --verify run.heddle --launch 1-10",
     "replay of the last launch": "replay run.heddle --launch {size}",
     "diff of the last launch": "diff run.heddle --launch {size}",
     "diff of two recordings": "diff run.heddle run.heddle",
@@ -39,12 +39,17 @@ COMMANDS = {
 }
 
 
-def cost(command: Sequence[str], folder: str, environment: Mapping[str, str]) -> tuple[float, float]:
+def cost(command: Sequence[str], folder: str, environment: Mapping[str, str], status: int) -> tuple[float, float]:
     """Nanoseconds, and the peak resident bytes of the largest process."""
     # A process inherits its parent's peak, so the parent must be a small one.
     peak = Path(folder, "peak")
     start = time.perf_counter_ns()
-    capture(["time", "--format=%M", f"--output={peak}", "env", f"--chdir={folder}", *command], environment, 300)
+    capture(
+        ["time", "--quiet", "--format=%M", f"--output={peak}", "env", f"--chdir={folder}", *command],
+        environment,
+        300,
+        status,
+    )
     return time.perf_counter_ns() - start, int(peak.read_text()) * 1024
 
 
@@ -59,6 +64,7 @@ def costs_at(size: int, workspace: Workspace) -> dict[str, tuple[float, float]]:
                 workspace.expand(["{heddle}", *words.replace("{size}", str(size)).split()]),
                 folder,
                 workspace.environment | (topology if name == "info" else {}),
+                status=1 if name == "diff of the last launch" else 0,  # It finds a difference.
             )
             for name, words in COMMANDS.items()
         }
@@ -68,7 +74,7 @@ def measure(workspace: Workspace, quick: bool) -> Report:
     for program in PROGRAMS:
         workspace.build(program)
     size = 30 if quick else 300
-    costs_at(1, workspace)  # Fills the kernel cache and the page cache.
+    costs_at(10, workspace)  # Fills the kernel cache and the page cache.
     small, large = costs_at(size, workspace), costs_at(size * GROWTH, workspace)
     lines = [["Subcommand", "Time", "Ten times", "Growth", "Memory", "Ten times", "Growth"]]
     for name in COMMANDS:

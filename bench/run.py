@@ -118,7 +118,7 @@ def measure(jobs: Sequence[Job], options: argparse.Namespace, workspace: Workspa
     for job in jobs:
         workspace.install(job.runtime)
         job.measurement.samples[job.runtime.name] = []
-    for index in range(options.rounds):
+    for index in range(options.rounds if jobs else 0):
         print(f"bench: round {index + 1} of {options.rounds}", file=sys.stderr)
         # A row's runtimes run back to back, so that drift hits them alike, and none is always first.
         for job in jobs if index % 2 == 0 else reversed(jobs):

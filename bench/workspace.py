@@ -27,13 +27,16 @@ class BenchmarkError(Exception):
 
 
 def capture(
-    command: Sequence[str], environment: Mapping[str, str] | None = None, timeout: float = TIMEOUT_SECONDS
+    command: Sequence[str],
+    environment: Mapping[str, str] | None = None,
+    timeout: float = TIMEOUT_SECONDS,
+    status: int = 0,
 ) -> str:
     try:
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=timeout)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise BenchmarkError(str(error)) from error
-    if done.returncode != 0:
+    if done.returncode != status:
         raise BenchmarkError(f"status {done.returncode} from: {shlex.join(command)}\n{done.stderr}".rstrip())
     return done.stdout
 
