@@ -1,9 +1,12 @@
 #include "os/module.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
+#include <atomic>
 #include <climits>
 #include <cstdlib>
+#include <ctime>
 #include <functional>
 
 #include "base/text.hpp"
@@ -13,6 +16,44 @@
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
 
 namespace heddle::os {
+namespace {
+
+/// A child that is forked in the middle of a `dlopen` dies in its own next one. So loads share this lock, and `fork`
+/// takes it alone. Each gives up in time, as the other may be waiting for the loader's lock, which a constructor has.
+constinit pthread_rwlock_t loads = PTHREAD_RWLOCK_INITIALIZER;
+constinit std::atomic<pthread_t> forking_thread{};
+
+bool lock_loads(int (*lock)(pthread_rwlock_t*, const timespec*)) {
+  constexpr time_t kPatienceSeconds = 5;
+  const timespec deadline{std::time(nullptr) + kPatienceSeconds, 0};
+  return lock(&loads, &deadline) == 0;
+}
+
+void guard_forks() {
+  // Relaxed: a thread looks only for what it stored itself.
+  const auto before = [] {
+    if (lock_loads(pthread_rwlock_timedwrlock)) forking_thread.store(pthread_self(), std::memory_order_relaxed);
+  };
+  const auto in_parent = [] {
+    pthread_t self = pthread_self();
+    if (forking_thread.compare_exchange_strong(self, {}, std::memory_order_relaxed)) pthread_rwlock_unlock(&loads);
+  };
+  pthread_atfork(before, in_parent, [] {
+    pthread_rwlock_init(&loads, nullptr);
+    forking_thread.store({}, std::memory_order_relaxed);
+  });
+}
+
+void* open_between_forks(const char* path) {
+  static constinit pthread_once_t guarded = PTHREAD_ONCE_INIT;
+  pthread_once(&guarded, guard_forks);
+  const bool is_locked = lock_loads(pthread_rwlock_timedrdlock);
+  void* module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (is_locked) pthread_rwlock_unlock(&loads);
+  return module;
+}
+
+}  // namespace
 
 bool is_own_code(const void* address) {
   return !std::less<const void*>()(address, __ehdr_start) && std::less<const void*>()(address, __etext);
@@ -28,7 +69,7 @@ std::string own_directory() {
 
 Result<void*> load_module(const char* name, const char* symbol) {
   const std::string path = format("%s/heddle/%s.so", own_directory().c_str(), name);
-  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* module = open_between_forks(path.c_str());
   void* address = module != nullptr ? dlsym(module, symbol) : nullptr;
   if (address == nullptr)
     return Error{format("cannot load Heddle's '%s' module: %s\n  hint: %s", name, dlerror(), how_to_install(name))};

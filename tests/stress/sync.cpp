@@ -62,9 +62,10 @@ void meet(int rounds) {
   int written[2][kThreads] = {};
   int claims = 0;
   run_threads([&](int thread) {
+    typename decltype(barrier)::Turns turns;
     for (int round = 0; round < rounds; ++round) {
       written[round % 2][thread] = round;
-      if (barrier.claim(round)) ++claims;
+      if (barrier.claim(turns)) ++claims;
       barrier.pass(thread, round, [&](auto ready, WaitList& sleepers) {
         waiters[thread].wait(ready, &sleepers);
         return true;
