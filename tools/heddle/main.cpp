@@ -6,7 +6,6 @@
 
 #include "base/text.hpp"
 #include "heddle/subcommand.hpp"
-#include "os/out_of_memory.hpp"
 #include "os/report.hpp"
 
 namespace heddle::command {
@@ -131,7 +130,6 @@ int dispatch(Words words) {
 
 int main(int argc, char** argv) {
   try {
-    const heddle::os::CatchingOutOfMemory catching;
     return heddle::command::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     heddle::os::write_to_stderr(heddle::format("heddle: error: %s\n", error.what()));
