@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "heddle/draft.hpp"
+#include "os/out_of_memory.hpp"
 #include "record/file/path.hpp"
 #include "record/file/writer.hpp"
 #include "record/problem.hpp"
@@ -75,6 +76,7 @@ void require_free(const Request& request, const std::string& path) {
 void write_excerpt(Recording& recording, const Launch& launch, const Memory& after, const std::string& path) {
   const command::Draft draft(path, journal_of(""));
   try {
+    const os::CatchingOutOfMemory catching;
     Writer writer(draft.path(), recording.header().command, fmt::format("number {}", launch.number));
     copy_launch(recording, launch, after, writer);
     writer.close();

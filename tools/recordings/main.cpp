@@ -3,24 +3,18 @@
 #include <cstring>
 
 #include "heddle/subcommand.hpp"
-#include "os/out_of_memory.hpp"
-#include "os/report.hpp"
 #include "record/problem.hpp"
 #include "recordings/request.hpp"
 
 int main(int argc, char** argv) {
   using namespace heddle::recordings;
   try {
-    const heddle::os::CatchingOutOfMemory catching;
     const Request request({argv + 1, argv + argc});
     const std::map<std::string, int (*)(const Request&)> subcommands{
         {"inspect", inspect}, {"replay", replay}, {"diff", diff}, {"extract", extract}, {"conclude", conclude}};
     const int status = subcommands.at(request.words().front())(request);
     if (std::fflush(stdout) != 0) throw Problem(std::string("cannot write the output: ") + std::strerror(errno));
     return status;
-  } catch (const std::bad_alloc&) {
-    heddle::os::write_to_stderr("heddle: error: out of memory\n");
-    return heddle::command::kBadUsage;
   } catch (const std::exception& error) {
     std::fflush(stdout);
     std::fprintf(stderr, "heddle: error: %s\n", error.what());
