@@ -3,7 +3,6 @@
 #include <cxxabi.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -13,7 +12,6 @@
 
 #include "base/text.hpp"
 #include "debug/entries.hpp"
-#include "os/file.hpp"
 #include "os/report.hpp"
 
 namespace heddle::debug {
@@ -90,17 +88,8 @@ std::string demangle(const char* symbol) {
   return name;
 }
 
-Result<std::unique_ptr<Object>> Object::open(const std::string& path) {
-  return adopt(path, ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-}
-
-Result<std::unique_ptr<Object>> Object::from_bytes(std::span<const std::byte> file) {
-  const os::File copy(memfd_create("heddle-object", MFD_CLOEXEC));
-  const bool is_whole = copy.write_all({reinterpret_cast<const char*>(file.data()), file.size()});
-  return adopt("the image", is_whole ? fcntl(copy.descriptor(), F_DUPFD_CLOEXEC, 0) : -1);
-}
-
-Result<std::unique_ptr<Object>> Object::adopt(const std::string& name, int descriptor) {
+Result<std::unique_ptr<Object>> Object::open(const std::string& name) {
+  const int descriptor = ::open(name.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return Error{format("cannot read %s: %s", name.c_str(), std::strerror(errno))};
   Dwfl* const session = dwfl_begin(&kCallbacks);
   if (session == nullptr) fail_for_memory();

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -38,8 +37,8 @@ std::string demangle(const char* symbol);
 class Object {
  public:
   /// Also finds debug information in a separate file.
-  static Result<std::unique_ptr<Object>> open(const std::string& path);
-  static Result<std::unique_ptr<Object>> from_bytes(std::span<const std::byte> file);
+  static Result<std::unique_ptr<Object>> open(const std::string& name);
+
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
   ~Object();
@@ -54,7 +53,6 @@ class Object {
 
  private:
   Object(Dwfl* session, Dwfl_Module* module) : session_(session), module_(module) {}
-  static Result<std::unique_ptr<Object>> adopt(const std::string& name, int descriptor);
 
   Dwfl* session_;
   Dwfl_Module* module_;

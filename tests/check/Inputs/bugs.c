@@ -386,7 +386,7 @@ static void lambda(int n) {
 // Through a pointer, as one function with all the cases inlined is slow to compile.
 static void (*volatile chosen)(int);
 #define CASE(name) \
-  if (strcmp(words[i], #name) == 0) (chosen = name, chosen(length));
+  if (strcmp(words[i], #name) == 0) (chosen = (name), chosen(length));
 
 int main(int count, char** words) {
   for (int i = 1; i < count; ++i) {
