@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <utility>
 
 #include "base/text.hpp"
@@ -18,6 +19,15 @@ namespace heddle::core {
 namespace {
 
 constinit std::atomic<bool> warned_of_shortage{false};
+
+// glibc returns the top of its heap to the system once 128 KiB are free there, and with several threads each return
+// interrupts their processors. A program that frees its temporary arrays in every step then spends a fifth of its time
+// on that. Freeing one large block raises glibc's threshold to twice its size, unless the user has set one.
+void keep_heap_from_shrinking_often() {
+  constexpr std::size_t kSize = 1 << 20;
+  void* volatile block = std::malloc(kSize);
+  std::free(block);
+}
 
 // Until the next job comes, the worker helps with the tasks of the region that it has just left.
 HEDDLE_INLINE void await_job(Thread& thread, Member& member) {
@@ -81,6 +91,7 @@ std::span<const Seat> Crew::hire(Team& team, std::uint32_t size) {
 
 bool Crew::hire_one(Team& team) {
   const auto index = static_cast<std::uint32_t>(seats_.size());
+  if (index == 1) keep_heap_from_shrinking_often();
   if (members_.size() < index) members_.push_back(std::make_unique<Member>(team, index));
   Member& member = *members_[index - 1];
   Thread& thread = take_vacant_thread();
