@@ -15,7 +15,8 @@ set terminal svg size 900,{height} font "sans-serif,13" background "white" noenh
 set logscale x 2
 set xrange [{lowest} / 1.1:{highest} * 1.1]
 set yrange [{lines} - 0.4:-0.6]
-set xtics ("1/4 or less" 0.25, "1/2" 0.5, "1" 1, "2" 2, "4" 4, "8" 8, "16" 16, "32" 32, "64" 64, "128 or more" 128) nomirror
+set xtics ("1/4 or less" 0.25, "1/2" 0.5, "1" 1, "2" 2, "4" 4, "8" 8, \\
+           "16" 16, "32" 32, "64" 64, "128 or more" 128) nomirror
 set ytics scale 0 nomirror
 set border 1
 set rmargin 7
