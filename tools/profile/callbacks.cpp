@@ -15,7 +15,8 @@ namespace heddle::profile {
 namespace {
 
 constinit Profile* profile = nullptr;
-constinit Nanoseconds (*device_duration)() = nullptr;
+using DurationQuery = Nanoseconds (*)();
+constinit DurationQuery device_duration = nullptr;
 constinit thread_local ThreadLog* own_log = nullptr;
 
 ThreadLog& this_log() {
