@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "base/compiler.hpp"
 #include "offload/info.hpp"
@@ -173,22 +174,36 @@ void Construct::allocate(Mapping& mapping, const MapItem& item) {
   }
 }
 
+/// A deferred construct may find a mapped variable in the place of its local pointer, whose frame has ended. The item
+/// that maps the target still has the pointer's value as its base.
+bool Construct::is_pointer_gone(const MapItem& attachment) const {
+  const HostAddress value = read_pointer(attachment.base);
+  bool has_other_base = false;
+  for (const MapItem& item : std::views::reverse(items_.first(&attachment - items_.data()))) {
+    if (item.begin != attachment.begin || item.has_pointer()) continue;
+    if (item.base == value) return false;
+    has_other_base = true;
+  }
+  return has_other_base;
+}
+
 bool Construct::needs_attachment(const MapItem& item) const {
   if (!item.has_pointer() || !concerns_mappings(item) || item.pointer_mapping == nullptr) return false;
   if (item.has(kAttach)) {
     if (item.mapping == nullptr) return false;
     if (!item.has(kAlways) && !is_unreferenced(*item.mapping) && !is_unreferenced(*item.pointer_mapping)) return false;
     if (item.size > sizeof(void*)) return true;  // The bounds in a descriptor may have changed.
+    if (!item.has(kAlways) && is_pointer_gone(item)) return false;
   }
   const auto& attached = item.pointer_mapping->attached;
   if (attached.empty() || attached.rbegin()->first < item.base) return true;
   const auto earlier = attached.find(item.base);
-  return earlier == attached.end() || earlier->second != item.device_base;
+  return earlier == attached.end() || earlier->second != item.attached_value();
 }
 
 void Construct::attach(const MapItem& item) {
   Mapping& holder = *item.pointer_mapping;
-  holder.attached.insert_or_assign(holder.attached.end(), item.base, item.device_base);
+  holder.attached.insert_or_assign(holder.attached.end(), item.base, item.attached_value());
   plan_copy(to_device_, holder, item.pointer(), {});
 }
 

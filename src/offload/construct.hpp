@@ -73,6 +73,7 @@ class Construct {
 
   void create_missing();
   void allocate(Mapping& mapping, const MapItem& item);
+  bool is_pointer_gone(const MapItem& attachment) const;
   bool needs_attachment(const MapItem& item) const;
   void attach(const MapItem& item);
 

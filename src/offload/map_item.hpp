@@ -47,8 +47,15 @@ struct MapItem {
   bool has_pointer() const { return has(MapFlags::kThroughPointer | MapFlags::kAttach); }
   HostRange pointer() const { return HostRange::of(base, has(MapFlags::kAttach) ? size : sizeof(void*)); }
 
-  /// The address that the program indexes from.
-  HostAddress object_base() const { return has_pointer() ? read_pointer(base) : base; }
+  /// The address that the program indexes from, which `device_base` translates. For `kAttach` it is only the target:
+  /// by the time that a deferred construct runs, a local pointer may be gone.
+  HostAddress object_base() const {
+    if (!has_pointer()) return base;
+    return has(MapFlags::kAttach) ? begin : read_pointer(base);
+  }
+
+  /// What the device's copy of the pointer is to hold. Ask only if there is such a copy.
+  DeviceAddress attached_value() const { return device_base + (read_pointer(base) - object_base()); }
 
   HostAddress base;
   HostAddress begin;

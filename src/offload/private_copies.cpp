@@ -38,7 +38,7 @@ template <typename Write>
 void for_each_pointer(std::span<const MapItem> items, HostRange original, Write write) {
   for (const MapItem& item : items) {
     if (item.has_pointer() && item.mapping != nullptr && original.contains(item.pointer())) {
-      write(item.base - original.begin, item.device_base);
+      write(item.base - original.begin, item.attached_value());
     }
   }
 }

@@ -97,6 +97,27 @@ static void region_releases_what_it_counted(void) {
   EXPECT_EQ(array[5], 1);
 }
 
+// By the time that the construct runs, its pointer's place holds something else, which is mapped. So it is when a
+// function returns from a deferred construct, and the next one maps its own variables.
+static void nowait_leaves_a_reused_pointer_alone(void) {
+  int array[4] = {0};
+  int other = 0;
+  int* place = array;
+  omp_event_handle_t reused;
+#pragma omp task detach(reused) depend(out : other)
+  {
+  }
+#pragma omp target enter data map(to : place[0 : 4]) nowait depend(in : other)
+  place = &other;
+#pragma omp target enter data map(to : place)
+  omp_fulfill_event(reused);
+#pragma omp taskwait
+  int* on_device = NULL;
+  omp_target_memcpy(&on_device, omp_get_mapped_ptr(&place, 0), sizeof place, 0, 0, omp_get_initial_device(), 0);
+  EXPECT(on_device == &other);
+#pragma omp target exit data map(delete : array, place)
+}
+
 static void nowait_keeps_order(void) {
   long value = 1;
 #pragma omp target enter data map(to : value) nowait depend(out : value)
@@ -151,6 +172,7 @@ int main(void) {
 #pragma omp single
   nowait_overlaps_host();
   region_releases_what_it_counted();
+  nowait_leaves_a_reused_pointer_alone();
   nowait_keeps_order();
   any_number_of_teams();
   fork_while_offloading();
