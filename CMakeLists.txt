@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 
 if(DEFINED PROJECT_NAME AND NOT CMAKE_PROJECT_VERSION)
   set(parent_has_no_version ON)

@@ -7,7 +7,7 @@
 #   omp_alloc = heddle_gnu_alloc       exports another function under that name
 #
 # A symbol may stand under several nodes. Its default is the node VERSION, which LLVM's runtime uses, or else the last.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 
 foreach(table IN LISTS TABLES)
   file(STRINGS "${table}" lines REGEX "^[^#]")

@@ -1,5 +1,8 @@
 # What all of Heddle's targets share.
-set(CMAKE_CXX_STANDARD 20)
+include(CheckCXXSourceCompiles)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
@@ -7,6 +10,17 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
   set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)  # LLVM is often outside the loader's path.
+endif()
+
+check_cxx_source_compiles([[
+  #include <version>
+  static_assert(_GLIBCXX_RELEASE >= 16);
+  int main() {}
+]] HEDDLE_HAS_GCC_16_LIBRARY)
+if(NOT HEDDLE_HAS_GCC_16_LIBRARY)
+  unset(HEDDLE_HAS_GCC_16_LIBRARY CACHE)
+  message(FATAL_ERROR "Heddle needs GCC 16 or later, or Clang 22 with that GCC's libstdc++. ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, with an older or another C++ library.")
 endif()
 
 # A parent project's choices that would rename the files or break their exports stop here.
@@ -22,9 +36,9 @@ target_include_directories(heddle_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(heddle_options INTERFACE HEDDLE_VERSION="${PROJECT_VERSION}")
 target_compile_options(heddle_options INTERFACE
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
-  # GCC 12 raises these two falsely inside std::string and std::optional.
-  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
   "$<$<BOOL:${HEDDLE_WERROR}>:-Werror>")
+# The system, or the program that loads a module, may have an older C++ library than the compiler's.
+target_link_options(heddle_options INTERFACE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,libstdc++.a)
 
 # A static library of code that runs inside other people's processes, where only libc may be assumed.
 function(heddle_add_guest_library name)
@@ -38,7 +52,7 @@ endfunction()
 # Links a shared object against libc alone. The standard containers work: see os/cxx_support.cpp.
 function(heddle_link_libc_only name)
   target_sources(${name} PRIVATE $<TARGET_OBJECTS:heddle_cxx_support>)
-  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
+  target_link_options(${name} PRIVATE
     LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed LINKER:-z,defs)
 endfunction()
 

@@ -13,7 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-DATABASE = ROOT / "build" / "lint"
+BUILD = ROOT / "build-clang"
+DATABASE = BUILD / "lint"
 UNITS = (".c", ".cpp")
 C_FAMILY = (*UNITS, ".h", ".hpp", ".cu")
 
@@ -35,7 +36,7 @@ def is_shell_script(name: str) -> bool:
 
 def write_database() -> set[str]:
     """Keeps one command for each file that CMake compiles, as clang-tidy would run them all. Gives those files."""
-    entries = json.loads((ROOT / "build" / "compile_commands.json").read_text())
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
     by_file = {os.path.realpath(entry["file"]): entry for entry in reversed(entries)}
     DATABASE.mkdir(exist_ok=True)
     (DATABASE / "compile_commands.json").write_text(json.dumps(list(by_file.values())))
@@ -44,7 +45,7 @@ def write_database() -> set[str]:
 
 def flags_outside_cmake(name: str) -> list[str]:
     """Those of the nearest compile_flags.txt, which is read as clangd reads it, or else of an OpenMP program."""
-    standard = "-std=gnu17" if name.endswith(".c") else "-std=gnu++20"
+    standard = "-std=gnu23" if name.endswith(".c") else "-std=gnu++23"
     for directory in Path(name).parents:
         if (listed := ROOT / directory / "compile_flags.txt").exists():
             return [standard, f"-working-directory={listed.parent}", *listed.read_text().splitlines()]

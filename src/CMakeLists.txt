@@ -62,4 +62,4 @@ target_compile_options(heddle_openmp INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX,Fortr
 target_link_libraries(heddle_openmp INTERFACE heddle_library)
 target_link_directories(heddle_openmp INTERFACE
   "$<BUILD_INTERFACE:${HEDDLE_ALIAS_DIR}>" "$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${HEDDLE_INSTALL_LIBDIR}/heddle/aliases>")
-target_link_options(heddle_openmp INTERFACE "$<HOST_LINK:-fopenmp;-Wl$<COMMA>--disable-new-dtags>")  # CMake 3.25 has no LINKER: for Flang.
+target_link_options(heddle_openmp INTERFACE "$<HOST_LINK:-fopenmp;LINKER:--disable-new-dtags>")

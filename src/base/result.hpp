@@ -1,9 +1,9 @@
 #pragma once
 
+#include <expected>
 #include <memory>
 #include <string>
 #include <utility>
-#include <variant>
 
 namespace heddle {
 
@@ -14,20 +14,10 @@ struct Error {
 
 /// A value, or the reason that there is none.
 template <typename T>
-class [[nodiscard]] Result {
+class [[nodiscard]] Result : public std::expected<T, Error> {
  public:
-  Result(T value) : state_(std::in_place_index<0>, std::move(value)) {}
-  Result(Error error) : state_(std::in_place_index<1>, std::move(error)) {}
-
-  explicit operator bool() const { return state_.index() == 0; }
-  T& operator*() { return *std::get_if<0>(&state_); }
-  const T& operator*() const { return *std::get_if<0>(&state_); }
-  T* operator->() { return std::get_if<0>(&state_); }
-  const T* operator->() const { return std::get_if<0>(&state_); }
-  const Error& error() const { return *std::get_if<1>(&state_); }
-
- private:
-  std::variant<T, Error> state_;
+  Result(T value) : std::expected<T, Error>(std::in_place, std::move(value)) {}
+  Result(Error error) : std::expected<T, Error>(std::unexpect, std::move(error)) {}
 };
 
 /// Success, which costs one null pointer, or the reason for a failure.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <utility>
 
 #include "base/compiler.hpp"
 #include "device/device.hpp"
@@ -67,9 +67,7 @@ class Stream {
 
   /// Waits for all operations so far. More may follow.
   void finish() {
-    if (!queue_) return;
-    check(device_.device.finish(*queue_), "finish the work on");
-    queue_.reset();
+    if (std::exchange(is_open_, false)) check(device_.device.finish(queue_), "finish the work on");
   }
 
  private:
@@ -86,12 +84,12 @@ class Stream {
   }
 
   device::Queue queue() {
-    if (!queue_) {
+    if (!std::exchange(is_open_, true)) {
       const Result<device::Queue> opened = device_.device.open_queue();
       if (!opened) fail(opened.error(), "start work on");
       queue_ = *opened;
     }
-    return *queue_;
+    return queue_;
   }
 
   void check(const Status& status, const char* action) const {
@@ -101,7 +99,8 @@ class Stream {
 
   NumberedDevice device_;
   Site site_;
-  std::optional<device::Queue> queue_;
+  device::Queue queue_{};
+  bool is_open_ = false;
 };
 
 }  // namespace heddle::offload

@@ -9,4 +9,4 @@ target_link_options(heddle_support INTERFACE
   "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>>:LINKER:--wrap=setenv,--undefined=__wrap_setenv>")
 # A module has its own copy of the C++ library, so that it can choose what a failing `new` does.
 target_link_options(heddle_support INTERFACE
-  "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>:-static-libstdc++;LINKER:--exclude-libs,libstdc++.a,--gc-sections,-Bsymbolic-functions>")
+  "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>:LINKER:--gc-sections,-Bsymbolic-functions>")

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <new>
+#include <string>
 
 #include "os/report.hpp"
 
@@ -43,6 +44,7 @@ extern "C" void __cxa_pure_virtual() { fail("internal error: a pure virtual func
 // NOLINTBEGIN(bugprone-std-namespace-modification): libstdc++ declares these, and leaves them to its shared library.
 namespace std {
 const nothrow_t nothrow{};
+template void string::_M_replace_cold(char*, size_t, const char*, size_t, size_t);
 void __throw_bad_alloc() { fail("out of memory"); }
 void __throw_bad_array_new_length() { fail("out of memory"); }
 void __throw_bad_function_call() { fail("internal error: an empty function was called"); }

@@ -1,6 +1,6 @@
 // Heddle's declarations of the driver agree with NVIDIA's.
 // REQUIRES: cuda-toolkit
-// RUN: %clangxx -std=c++20 -fsyntax-only -I%S/../../src -isystem %toolkit/include %s
+// RUN: %clangxx -std=c++23 -fsyntax-only -I%S/../../src -isystem %toolkit/include %s
 
 #if __has_include(<cuda.h>)
 #include <cstddef>

@@ -8,7 +8,7 @@ function(heddle_add_interpreter name compiler)
   foreach(source IN LISTS sources)
     set(object "${source}.${name}.o")
     add_custom_command(OUTPUT "${object}"
-      COMMAND "${compiler}" -std=gnu++20 -O1 -g1 -fno-exceptions -fopenmp "-I${PROJECT_SOURCE_DIR}/tests/support"
+      COMMAND "${compiler}" -std=gnu++23 -O1 -g1 -fno-exceptions -fopenmp "-I${PROJECT_SOURCE_DIR}/tests/support"
               "$<$<STREQUAL:${source},targets>:${ARGN}>" -MD -MF "${object}.d" -MT "${CMAKE_CURRENT_BINARY_DIR}/${object}"
               -c "${CMAKE_CURRENT_SOURCE_DIR}/${source}.cpp" -o "${object}"
       DEPENDS "${source}.cpp" DEPFILE "${object}.d" COMMAND_EXPAND_LISTS VERBATIM)

@@ -1,5 +1,6 @@
 // Tasks, taskloops and graphs of dependences.
 
+#include <algorithm>
 #include <numeric>
 
 #include "interpreter.hpp"

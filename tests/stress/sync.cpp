@@ -2,7 +2,7 @@
 // afford. An argument multiplies the rounds.
 //
 // REQUIRES: clangxx
-// RUN: %clangxx -fno-openmp -std=c++20 -O1 -g1 -fsanitize=thread -I%S/../../src %s \
+// RUN: %clangxx -fno-openmp -std=c++23 -O1 -g1 -fsanitize=thread -I%S/../../src %s \
 // RUN:   %S/../../src/sync/*.cpp %S/../../src/os/futex.cpp -o %t
 // RUN: timeout 120 %t
 //

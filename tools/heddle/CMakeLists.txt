@@ -25,8 +25,7 @@ add_executable(heddle
 set_target_properties(heddle PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${HEDDLE_BIN_DIR}")
 target_include_directories(heddle PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 target_link_libraries(heddle PRIVATE heddle_findings heddle_support CLI11::CLI11 fmt::fmt-header-only)
-# Loading the shared C++ library would take longer than all the rest of `heddle run`.
-target_link_options(heddle PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections)
+target_link_options(heddle PRIVATE LINKER:--as-needed LINKER:--gc-sections)
 set_source_files_properties(completion.cpp env.cpp main.cpp manual.cpp PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(installation.cpp PROPERTIES COMPILE_DEFINITIONS "HEDDLE_LIBDIR=\"${HEDDLE_INSTALL_LIBDIR}\"")
 target_link_libraries(heddle PRIVATE heddle_profile_setup)

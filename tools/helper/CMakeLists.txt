@@ -4,6 +4,5 @@ set_target_properties(heddle_device_helper PROPERTIES
   INSTALL_RPATH "$ORIGIN/aliases")
 target_include_directories(heddle_device_helper PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 target_link_libraries(heddle_device_helper PRIVATE heddle_channel)
-# Images may count on their program to have loaded the math library.
-target_link_options(heddle_device_helper PRIVATE -pie LINKER:--no-as-needed -lm LINKER:--disable-new-dtags)
+target_link_options(heddle_device_helper PRIVATE -pie LINKER:--disable-new-dtags)
 add_dependencies(heddle_device_helper heddle_library)

@@ -57,8 +57,9 @@ void end_with_owner() {
 
 /// Under each name that an image may need it by, so that no image finds another runtime.
 void* load_runtime() {
+  // Images may count on their program to have loaded the first two.
   void* runtime = nullptr;
-  for (const char* name : {"libomp.so", "libomp.so.5", "libomptarget.so.22.1"}) {
+  for (const char* name : {"libm.so.6", "libstdc++.so.6", "libomp.so", "libomp.so.5", "libomptarget.so.22.1"}) {
     runtime = dlopen(name, RTLD_NOW | RTLD_GLOBAL);
     if (runtime == nullptr) fail(dlerror());
   }

@@ -15,6 +15,5 @@ heddle_add_module(profile
   transfers.cpp)
 target_link_libraries(heddle_profile PRIVATE heddle_profile_setup heddle_debug heddle_omp_tools nlohmann_json::nlohmann_json)
 target_include_directories(heddle_profile SYSTEM PRIVATE "${HEDDLE_XXHASH_DIR}")
-# The program may bring an older C++ library of its own.
-target_link_options(heddle_profile PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+target_link_options(heddle_profile PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
 add_dependencies(heddle heddle_profile)

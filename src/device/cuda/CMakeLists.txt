@@ -14,6 +14,6 @@ separate_arguments(llvm_archives)
 add_executable(heddle_cuda-compile-static EXCLUDE_FROM_ALL $<TARGET_OBJECTS:heddle_ptx>)
 target_link_libraries(heddle_cuda-compile-static PRIVATE heddle_bitcode ${llvm_archives} -l:libz.a -l:libzstd.a)
 target_link_options(heddle_cuda-compile-static PRIVATE
-  -fuse-ld=lld -static-libstdc++ -static-libgcc -s LINKER:--gc-sections LINKER:--icf=all -no-pie)
+  -fuse-ld=lld -s LINKER:--gc-sections LINKER:--icf=all -no-pie)
 set_target_properties(heddle_cuda-compile-static PROPERTIES
   OUTPUT_NAME cuda-compile RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/static")

@@ -51,7 +51,7 @@ std::string problem_with(std::uintptr_t address, std::size_t size, const Extent&
 
 }  // namespace
 
-void OwnBlocks::add(const void* block, std::size_t size) {
+void OwnBlocks::add(void* block, std::size_t size) {
   const std::lock_guard lock(mutex_);
   sizes_[number(block)] = size;
   lowest_.store(sizes_.begin()->first, std::memory_order_relaxed);

@@ -29,7 +29,7 @@ class OwnBlocks {
   /// How far behind a block an access is still blamed on it.
   static constexpr std::size_t kNearBytes = 64;
 
-  void add(const void* block, std::size_t size);
+  void add(void* block, std::size_t size);
   /// False if no block starts there.
   bool remove(const void* block);
   /// The last block that starts at or below `address`, if `address` is in it or close behind it.

@@ -1,5 +1,5 @@
 # A user's project. It finds an installed Heddle, or takes the one that FETCHCONTENT_SOURCE_DIR_HEDDLE names.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(User LANGUAGES ${LANGUAGES})
 
 if(FETCHCONTENT_SOURCE_DIR_HEDDLE)

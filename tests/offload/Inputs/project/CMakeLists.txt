@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Offloading LANGUAGES C)
 find_package(OpenMP REQUIRED)
 add_library(kernel STATIC kernel.c)
