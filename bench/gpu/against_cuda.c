@@ -6,11 +6,12 @@
 
 #include "peers.h"
 
-enum { kLongest = 1 << 28, kRounds = 31 };
+enum { kLongest = 1 << 28, kRounds = 31, kRow = 1 << 12, kLongestCopy = 1 << 25 };
 
 static double *a, *b, *c;
 static float* narrow;
 static int* counter;
+static double* on_host;  ///< Not mapped, and not pinned.
 static int length;
 static double sum;
 
@@ -37,6 +38,32 @@ static void sum_floats(void) {
   sum = total;
 }
 
+static void stencil(void) {
+  const int rows = length / kRow;
+#pragma omp target teams distribute parallel for collapse(2)
+  for (int y = 1; y < rows - 1; ++y) {
+    for (int x = 1; x < kRow - 1; ++x) {
+      const int i = y * kRow + x;
+      a[i] = b[i - kRow] + b[i - 1] + b[i + 1] + b[i + kRow];
+    }
+  }
+}
+
+static void sum_rows(void) {
+#pragma omp target teams distribute
+  for (int y = 0; y < length / kRow; ++y) {
+    double total = 0;
+#pragma omp parallel for reduction(+ : total)
+    for (int x = 0; x < kRow; ++x) total += b[y * kRow + x];
+    a[y] = total;
+  }
+}
+
+static void map_and_increment(void) {
+#pragma omp target teams distribute parallel for map(on_host[0 : length])
+  for (int i = 0; i < length; ++i) ++on_host[i];
+}
+
 static void increment(void) {
 #pragma omp target
   ++counter[0];
@@ -53,6 +80,9 @@ static void peer_triad_256(void) { cuda_triad(device.a, device.b, device.c, leng
 static void peer_triad_1024(void) { cuda_triad(device.a, device.b, device.c, length, 1024); }
 static void peer_sum_doubles(void) { sum = cub_sum_doubles(device.b, length); }
 static void peer_sum_floats(void) { sum = cub_sum_floats(device.narrow, length); }
+static void peer_stencil(void) { cuda_stencil(device.a, device.b, length / kRow, kRow); }
+static void peer_sum_rows(void) { cub_sum_rows(device.a, device.b, length / kRow, kRow); }
+static void peer_map_and_increment(void) { cuda_copy_and_increment(on_host, device.a, length); }
 static void peer_increment(void) { driver_increment(device.counter); }
 
 /// Irregular values between 0 and 1, each 2^16 of which add up to the same.
@@ -65,9 +95,30 @@ static void fill(void) {
   }
 #pragma omp target
   counter[0] = 0;
+  for (int i = 0; i < kLongestCopy; ++i) on_host[i] = i;
 }
 
 static void check_sum(void) { EXPECT(fabs(sum / length - 0.5) < 1e-4); }
+
+static void check_stencil(void) {
+  int wrong = 0;
+#pragma omp target teams distribute parallel for reduction(+ : wrong)
+  for (int i = kRow; i < length - kRow; ++i) {
+    if (i % kRow != 0 && i % kRow != kRow - 1) wrong += a[i] != b[i - kRow] + b[i - 1] + b[i + 1] + b[i + kRow];
+  }
+  EXPECT_EQ(wrong, 0);
+}
+
+static void check_rows(void) {
+  length /= kRow;
+  sum_doubles_of(a);
+  length *= kRow;
+  check_sum();
+}
+
+static void check_mapped(void) {
+  for (int i = 0; i < length; ++i) EXPECT(on_host[i] == i + 1);
+}
 
 static void check_triad(void) {
   sum_doubles_of(a);
@@ -97,12 +148,18 @@ static const struct Contest kContests[] = {
     {"sum, 2^28 doubles", 1 << 28, 8, 5, check_sum, {sum_doubles, peer_sum_doubles}},
     {"sum, 2^25 doubles", 1 << 25, 8, 20, check_sum, {sum_doubles, peer_sum_doubles}},
     {"sum, 2^28 floats", 1 << 28, 4, 5, check_sum, {sum_floats, peer_sum_floats}},
+    {"sum, 2^16 doubles", 1 << 16, 0, 200, check_sum, {sum_doubles, peer_sum_doubles}},
+    {"stencil with `collapse(2)`, 2^26 doubles", 1 << 26, 16, 5, check_stencil, {stencil, peer_stencil}},
+    {"a team sums each row, 2^26 doubles", 1 << 26, 8, 10, check_rows, {sum_rows, peer_sum_rows}},
+    {"map, add and copy back 2^25 doubles", 1 << 25, 16, 1, check_mapped, {map_and_increment, peer_map_and_increment}},
+    {"the same, 2^18 doubles", 1 << 18, 16, 10, check_mapped, {map_and_increment, peer_map_and_increment}},
+    {"the same, 2^9 doubles", 1 << 9, 0, 200, check_mapped, {map_and_increment, peer_map_and_increment}},
     {"launch and wait", 0, 0, 500, check_increment, {increment, peer_increment}},
 };
 
 static void print_cell(const struct Contest* contest, double seconds) {
   printf(" | %.2f us", seconds * 1e6);
-  if (contest->length != 0) printf(", %.0f GB/s", (double)contest->length * contest->bytes_each / seconds * 1e-9);
+  if (contest->bytes_each != 0) printf(", %.0f GB/s", (double)contest->length * contest->bytes_each / seconds * 1e-9);
 }
 
 static void run(const struct Contest* contest) {
@@ -130,13 +187,14 @@ static void run(const struct Contest* contest) {
 }
 
 int main(void) {
-  // The host's copies are never touched, and so take no memory.
+  // The host's copies of the first five are never touched, and so take no memory.
   a = malloc(kLongest * sizeof *a);
   b = malloc(kLongest * sizeof *b);
   c = malloc(kLongest * sizeof *c);
   narrow = malloc(kLongest * sizeof *narrow);
   counter = malloc(sizeof *counter);
-  EXPECT(a && b && c && narrow && counter);
+  on_host = malloc(kLongestCopy * sizeof *on_host);
+  EXPECT(a && b && c && narrow && counter && on_host);
 #pragma omp target enter data map(alloc : a[0 : kLongest], b[0 : kLongest], c[0 : kLongest], narrow[0 : kLongest], \
                                       counter[0 : 1])
   device.a = ON_DEVICE(a);
