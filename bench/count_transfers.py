@@ -1,7 +1,7 @@
 """Counts the cache-line transfers on the critical path of large teams, on the simulated machine in transfers/."""
 
 from results import Report, format_markdown
-from workspace import Workspace, capture
+from workspace import SOURCES, Workspace, capture
 
 TITLE = "Cache-line transfers on the critical path, and in brackets the most between groups of eight cores"
 ROWS = {
@@ -17,10 +17,11 @@ ROWS = {
 
 def measure(workspace: Workspace, quick: bool) -> Report:
     sizes = [16, 64] if quick else [16, 32, 64, 128, 256]
-    capture(["cmake", "--build", str(workspace.directory.parent), "--target", "heddle_transfers"], timeout=1200)
+    build = SOURCES.parent / "build-clang"  # Only Clang can make the runtime report its accesses.
+    capture(["cmake", "--build", str(build), "--target", "heddle_transfers"], timeout=1200)
     counts: dict[str, dict[int, list[float]]] = {name: {} for name in ROWS}
     for size in sizes:
-        command = [str(workspace.directory / "count-transfers"), str(size)]
+        command = [str(build / "bench" / "count-transfers"), str(size)]
         for line in capture(command, workspace.environment | {"OMP_WAIT_POLICY": "active"}).splitlines():
             name, *numbers = line.split()
             counts[name][size] = [float(number) for number in numbers]
