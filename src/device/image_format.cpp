@@ -2,9 +2,9 @@
 
 #include <elf.h>
 
-#include <cstring>
 #include <optional>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 
 namespace heddle::device {
@@ -32,22 +32,6 @@ struct ContainerEntry {
 struct ContainerProperty {
   std::uint64_t key_offset, value_offset;
 };
-
-std::string_view as_text(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
-
-template <typename T>
-std::optional<T> read_at(Bytes bytes, std::uint64_t offset) {
-  if (offset > bytes.size() || bytes.size() - offset < sizeof(T)) return std::nullopt;
-  T value;
-  std::memcpy(&value, bytes.data() + offset, sizeof value);
-  return value;
-}
-
-std::string_view string_at(Bytes bytes, std::uint64_t offset) {
-  if (offset >= bytes.size()) return {};
-  const std::string_view rest = as_text(bytes.subspan(offset));
-  return rest.substr(0, rest.find('\0'));
-}
 
 std::optional<Image> unpack(Bytes bytes) {
   const auto header = read_at<ContainerHeader>(bytes, 0);

@@ -31,7 +31,7 @@ Result<Devices> open(DeviceKind kind) {
 
 const char* name_of(DeviceKind kind) {
   constexpr std::array kNames{"cuda", "cpu", "emu"};
-  return kNames[static_cast<std::size_t>(kind)];
+  return kNames[std::to_underlying(kind)];
 }
 
 bool may_run(DeviceKind kind, const device::Image& image) {
@@ -44,14 +44,14 @@ bool may_run(DeviceKind kind, const device::Image& image) {
 }
 
 const Result<Devices>& devices_of(DeviceKind kind) {
-  Opening& opening = openings[static_cast<std::size_t>(kind)];
+  Opening& opening = openings[std::to_underlying(kind)];
   // Relaxed: `once` publishes it.
   opening.once.call([&] { opening.result.store(new Result<Devices>(open(kind)), std::memory_order_relaxed); });
   return *opening.result.load(std::memory_order_relaxed);
 }
 
 bool is_open(DeviceKind kind) {
-  return openings[static_cast<std::size_t>(kind)].result.load(std::memory_order_relaxed) != nullptr;
+  return openings[std::to_underlying(kind)].result.load(std::memory_order_relaxed) != nullptr;
 }
 
 }  // namespace heddle::offload

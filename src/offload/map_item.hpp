@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "offload/address.hpp"
 #include "offload/source.hpp"
@@ -30,12 +31,12 @@ enum class MapFlags : std::uint32_t {
 };
 
 constexpr MapFlags operator|(MapFlags left, MapFlags right) {
-  return MapFlags{static_cast<std::uint32_t>(left) | static_cast<std::uint32_t>(right)};
+  return MapFlags{std::to_underlying(left) | std::to_underlying(right)};
 }
 constexpr MapFlags operator&(MapFlags left, MapFlags right) {
-  return MapFlags{static_cast<std::uint32_t>(left) & static_cast<std::uint32_t>(right)};
+  return MapFlags{std::to_underlying(left) & std::to_underlying(right)};
 }
-constexpr MapFlags operator~(MapFlags flags) { return MapFlags{~static_cast<std::uint32_t>(flags)}; }
+constexpr MapFlags operator~(MapFlags flags) { return MapFlags{~std::to_underlying(flags)}; }
 
 /// One item of a map or motion clause. With no size it maps nothing, and stands for the mapping that it points into.
 struct MapItem {

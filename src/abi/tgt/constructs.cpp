@@ -66,7 +66,7 @@ void enter_data(const Location* location, std::int64_t device, const ClauseArray
   std::uint32_t index = 0;
   for (const MapItem& item : clauses.items()) {
     if (!item.has(MapFlags::kWantsAddress)) continue;
-    while ((arrays.types[index] & static_cast<std::int64_t>(MapFlags::kWantsAddress)) == 0) ++index;
+    while (!ClauseItems::item_at(arrays, index).has(MapFlags::kWantsAddress)) ++index;
     arrays.bases[index++] = offload::to_pointer(item.device_base);
   }
 }

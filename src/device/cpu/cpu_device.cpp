@@ -13,7 +13,6 @@
 #include "device/host_memory_device.hpp"
 #include "device/image_format.hpp"
 #include "events/events.hpp"
-
 #include "os/loaded_code.hpp"
 #include "sync/once.hpp"
 

@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
-#include <cstring>
 #include <map>
+#include <ranges>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "device/gpu/compile.hpp"
 #include "device/image_format.hpp"
@@ -50,10 +51,7 @@ std::string find_libdevice() {
 /// Zeros where `bytes` is too short.
 template <typename T>
 T read(std::span<const std::byte> bytes, std::uint64_t offset) {
-  T value{};
-  if (offset <= bytes.size() && sizeof value <= bytes.size() - offset)
-    std::memcpy(&value, &bytes[offset], sizeof value);
-  return value;
+  return read_at<T>(bytes, offset).value_or(T{});
 }
 
 Elf64_Shdr section_of(std::span<const std::byte> elf, std::size_t index) {
@@ -119,17 +117,12 @@ std::vector<std::string> symbols_by_priority(std::span<const std::byte> cubin, s
   std::multimap<int, std::string> found;
   for (const Elf64_Shdr& table : sections_of(cubin, SHT_SYMTAB)) {
     for (std::uint64_t offset = 0; offset < table.sh_size; offset += sizeof(Elf64_Sym)) {
-      std::uint64_t at =
-          section_of(cubin, table.sh_link).sh_offset + read<Elf64_Sym>(cubin, table.sh_offset + offset).st_name;
-      std::string name;
-      while (const char next = read<char>(cubin, at++)) name += next;
+      const std::string_view name = string_at(
+          cubin, section_of(cubin, table.sh_link).sh_offset + read<Elf64_Sym>(cubin, table.sh_offset + offset).st_name);
       if (name.starts_with(prefix)) found.emplace(leading_number(name.substr(name.rfind('_') + 1)), name);
     }
   }
-  std::vector<std::string> names;
-  names.reserve(found.size());
-  for (auto& entry : found) names.push_back(std::move(entry.second));
-  return names;
+  return found | std::views::values | std::ranges::to<std::vector>();
 }
 
 }  // namespace heddle::device::cuda

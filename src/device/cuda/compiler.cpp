@@ -25,7 +25,7 @@ std::string library_name_of(const llvm::Function& intrinsic) {
                                             "exp2", "ldexp", "log",  "log10",  "log2",    "pow",   "powi",  "sin",
                                             "sinh", "tan",   "tanh", "lround", "llround", "lrint", "llrint"};
   const llvm::StringRef name = intrinsic.getName().drop_front(llvm::StringRef("llvm.").size()).split('.').first;
-  if (std::ranges::find(kNames, name) == std::end(kNames)) return "";
+  if (!std::ranges::contains(kNames, name)) return "";
   const llvm::Type* type = intrinsic.getArg(0)->getType();
   if (!type->isFloatTy() && !type->isDoubleTy()) return "";
   return (name.starts_with("lr") ? "l" : "") + name.str() + (type->isFloatTy() ? "f" : "");
@@ -56,7 +56,7 @@ Status check_defined(const llvm::Module& module, bool has_libdevice) {
   std::string missing;
   for (const llvm::GlobalObject& object : module.global_objects()) {
     if (!object.isDeclaration() || object.use_empty()) continue;
-    if (std::ranges::find(kFromDriver, object.getName()) != std::end(kFromDriver)) continue;
+    if (std::ranges::contains(kFromDriver, object.getName())) continue;
     const auto* function = llvm::dyn_cast<llvm::Function>(&object);
     const std::string name =
         function != nullptr && function->isIntrinsic() ? library_name_of(*function) : llvm::demangle(object.getName());

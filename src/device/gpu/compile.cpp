@@ -10,6 +10,7 @@
 #include <cstring>
 #include <vector>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "device/gpu/disk_cache.hpp"
 #include "os/c_strings.hpp"
@@ -71,7 +72,7 @@ Result<std::string> compile(const char* compiler, std::span<const std::string> a
   std::vector<std::string> command{os::own_directory() + "/" + compiler, std::to_string(instrumentation_for(settings))};
   command.insert(command.end(), arguments.begin(), arguments.end());
 
-  const std::string_view input(reinterpret_cast<const char*>(image.bytes.data()), image.bytes.size());
+  const std::string_view input = as_text(image.bytes);
   std::string recipe = compiler;
   for (const std::string& word : command)
     recipe.append(1, '\0').append(word.starts_with('/') ? version_of(word) : word);

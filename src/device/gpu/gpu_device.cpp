@@ -95,7 +95,7 @@ Result<Kernel> GpuDevice::find_kernel(Program program, const char* name) {
   }
   function->limits.needs_main_warp =
       environment.mode == ExecutionMode::kGeneric && find_global(program, "__omp_rtl_device_environment");
-  const bool traced = settings_.trace_categories != 0 && std::strstr(name, settings_.trace_kernel.c_str()) != nullptr;
+  const bool traced = settings_.trace_categories != 0 && std::string_view(name).contains(settings_.trace_kernel);
   const std::lock_guard lock(mutex_);
   return Kernel{
       reinterpret_cast<std::uintptr_t>(&kernels_.emplace_back(KernelRecord{name, *function, environment, traced}))};
