@@ -56,7 +56,9 @@ def tidy_commands(units: Sequence[str]) -> Iterator[Command]:
     compiled = write_database()
     for name in units:
         flags = ["-p", str(DATABASE)] if str(ROOT / name) in compiled else ["--", *flags_outside_cmake(name)]
-        yield ["clang-tidy-22", "--quiet", str(ROOT / name), *flags]
+        # C programs are also built with no -std, and Clang's default has no nullptr.
+        checks = ["--checks=-modernize-use-nullptr"] if name.endswith(".c") else []
+        yield ["clang-tidy-22", "--quiet", *checks, str(ROOT / name), *flags]
 
 
 def commands_for(files: Sequence[str], fix: bool) -> Iterator[Command]:
