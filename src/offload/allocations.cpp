@@ -174,11 +174,13 @@ void* allocate(Target* target, std::size_t size, MemoryKind kind, Call call) {
   return pointer;
 }
 
-void release(Target* target, void* pointer, MemoryKind kind, Call call) {
-  if (pointer == nullptr) return;
+bool may_release(Target* target, void* pointer, MemoryKind kind, Call call) {
   // Device 0 is the host itself when there are no devices.
   Wrapper* wrapper = wrapper_of(target != nullptr ? target : require_target(0, call.routine));
-  if (wrapper != nullptr && !wrapper->may_free(device_address(pointer), kind, target == nullptr, call)) return;
+  return wrapper == nullptr || wrapper->may_free(device_address(pointer), kind, target == nullptr, call);
+}
+
+void release(Target* target, void* pointer, MemoryKind kind, Call call) {
   with_ledger([&](Ledger::Blocks& due) { ledger->remove(target, pointer, kind, call, due); });
 }
 

@@ -121,10 +121,9 @@ void on_data_operation(ompt_scope_endpoint_t endpoint, ompt_data_t*, ompt_data_t
   switch (type) {
     case ompt_target_data_delete:
     case ompt_target_data_delete_async:
-      // A program can pass anything to a routine.
-      if (endpoint == ompt_scope_begin)
-        require(!model->blocks.extract({source_number, source}).empty() || target->value == 0,
-                "only what was allocated is deleted");
+      // A routine that is passed anything else ends the program before this.
+      if (endpoint == ompt_scope_end)
+        require(!model->blocks.extract({source_number, source}).empty(), "only what was allocated is deleted");
       break;
     case ompt_target_data_alloc:
     case ompt_target_data_alloc_async:

@@ -34,6 +34,7 @@ void* allocate_on(int device, std::size_t size, MemoryKind kind, Call call) {
 void release_on(int device, void* pointer, MemoryKind kind, Call call) {
   if (pointer == nullptr) return;
   Target* target = require_target(device, call.routine);
+  if (!may_release(target, pointer, kind, call)) return;
   const events::TargetScope scope(call.caller);
   observe_release(number_of(target), device_address(pointer), [&] { release(target, pointer, kind, call); });
 }
