@@ -20,12 +20,31 @@
 // ERROR: heddle: warning: the program reached an error directive{{( at .*messages.c:[0-9]+)?}}: 100%s sure
 // ERROR-NEXT: heddle: error: the program reached an error directive{{( at .*messages.c:[0-9]+)?$}}
 
+// When a whole team reaches a fatal one, the exit handlers still run to their end.
+// RUN: not %run %t.clang whole team 2>&1 | grep 'handler has finished'
+// RUN: not %run %t.gcc whole team 2>&1 | grep 'handler has finished'
+
 #include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void slow_handler(void) {
+  usleep(200000);
+  puts("the handler has finished");
+}
 
 int main(int count, char** arguments) {
   (void)arguments;
 #pragma omp parallel
   if (omp_get_max_threads() < 1) __builtin_trap();
+  if (count > 2) {
+    atexit(slow_handler);
+#pragma omp parallel num_threads(3)
+    {
+#pragma omp error at(execution)
+    }
+  }
   if (count > 1) {
 #pragma omp error at(execution) severity(warning) message("100%s sure")
 #pragma omp error at(execution)

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <mutex>
 #include <string>
 
 #include "abi/kmpc/location.hpp"
@@ -15,7 +16,14 @@ using namespace heddle;
 
 namespace {
 
-/// A fatal one is the program's own decision and no crash, so it exits, which also flushes Fortran's units.
+/// A fatal directive is the program's own decision and no crash, so it exits, which also flushes Fortran's units. A
+/// whole team may get here, and before glibc 2.41 a second `exit` ends the process while the first is in its handlers.
+[[noreturn]] void exit_once() {
+  static constinit std::recursive_mutex exiting;  // A handler may reach a directive too.
+  exiting.lock();
+  std::exit(EXIT_FAILURE);
+}
+
 void report(bool fatal, std::string_view place, std::string_view message, CodeAddress caller) {
   // This may be the first use of OpenMP, which starts a tool.
   core::Thread::current();
@@ -24,7 +32,7 @@ void report(bool fatal, std::string_view place, std::string_view message, CodeAd
   if (!place.empty()) line.append(" at ").append(place);
   if (!message.empty()) line.append(": ").append(message);
   os::write_to_stderr(line + '\n');
-  if (fatal) std::exit(EXIT_FAILURE);
+  if (fatal) exit_once();
 }
 
 /// gfortran passes a length, and C passes -1.
