@@ -16,7 +16,9 @@ add_executable(heddle
   program.cpp
   ranks.cpp
   record.cpp
+  recordings.cpp
   run.cpp
+  scratch_folder.cpp
   subcommands.cpp
   supervise.cpp
   ../../src/record/file/path.cpp

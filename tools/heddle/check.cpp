@@ -8,12 +8,15 @@
 #include <filesystem>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "check/sarif.hpp"
 #include "check/suppressions.hpp"
 #include "heddle/installation.hpp"
+#include "heddle/options.hpp"
 #include "heddle/program.hpp"
 #include "heddle/ranks.hpp"
+#include "heddle/scratch_folder.hpp"
 #include "heddle/subcommand.hpp"
 #include "heddle/supervise.hpp"
 #include "os/file.hpp"
@@ -41,51 +44,39 @@ void vet_suppressions() {
   setenv(kSuppressions, fs::absolute(path).c_str(), 1);
 }
 
-/// What all the program's processes found, in a file for each rank. It is in the file system, as they may have closed
-/// their descriptors.
-class Logs {
- public:
-  Logs() : folder_(fs::absolute(fs::temp_directory_path()) / "heddle-check-XXXXXX") {
-    if (mkdtemp(folder_.data()) == nullptr) throw cannot_write(folder_);
-    setenv("HEDDLE_CHECK_LOG", (folder_ + "/log").c_str(), 1);
-  }
-  Logs(const Logs&) = delete;
-  Logs& operator=(const Logs&) = delete;
-  ~Logs() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
+/// Gives the program's wait status, and what all its processes found. They write that to a file for each rank, which is
+/// in the file system, as they may have closed their descriptors.
+std::pair<int, check::Outcome> run_checked(const Words& arguments) {
+  const ScratchFolder logs("check");
+  setenv("HEDDLE_CHECK", "1", 1);
+  setenv("HEDDLE_CHECK_LOG", (logs.path() + "/log").c_str(), 1);
+  const int status = run_on_heddle(arguments);
+  std::string lines;
+  for (const fs::path& log : std::set<fs::path>(fs::directory_iterator(logs.path()), {}))
+    lines += os::File(open(log.c_str(), O_RDONLY | O_CLOEXEC)).read_all();
+  return {status, check::read_log(lines)};
+}
 
-  check::Outcome read() const {
-    std::string lines;
-    for (const fs::path& log : std::set<fs::path>(fs::directory_iterator(folder_), {}))
-      lines += os::File(open(log.c_str(), O_RDONLY | O_CLOEXEC)).read_all();
-    return check::read_log(lines);
-  }
-
- private:
-  std::string folder_;
-};
+/// Empty if none is wanted.
+std::string sarif_path_of(const Invocation& invocation) {
+  const std::string given = invocation.value_of("--sarif");
+  // All ranks can share a stream, such as /dev/stdout.
+  const bool is_stream = given.starts_with("/dev/") && !given.starts_with("/dev/shm/");
+  return given.empty() || is_stream ? given : os::output_path(given);
+}
 
 int run_check(const Invocation& invocation) {
   require_installed("check.so");
   run_plainly_if_left_out(invocation);
-  require_servable(find_program(invocation.operands.front()));
+  const std::string sarif_path = sarif_path_of(invocation);
+  vet_program(invocation.operands.front(), {sarif_path});
   vet_suppressions();
-  std::string sarif_path;
   std::optional<os::File> sarif;
-  if (const auto given = invocation.options.find("--sarif"); given != invocation.options.end()) {
-    // All ranks can share a stream, such as /dev/stdout.
-    const bool is_stream = given->second.starts_with("/dev/") && !given->second.starts_with("/dev/shm/");
-    sarif_path = is_stream ? given->second : os::output_path(given->second);
+  if (invocation.options.contains("--sarif")) {
     sarif.emplace(open(sarif_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
     if (sarif->descriptor() < 0) throw cannot_write(sarif_path);
   }
-  setenv("HEDDLE_CHECK", "1", 1);
-  std::optional<Logs> logs(std::in_place);
-  const int status = run_on_heddle(invocation.operands);
-  const check::Outcome outcome = logs->read();
-  logs.reset();
+  const auto [status, outcome] = run_checked(invocation.operands);
 
   if (sarif && !sarif->write_all(outcome.sarif)) {
     const int error = errno;
@@ -113,11 +104,7 @@ Subcommand check_subcommand() {
       .summary = "Find a program's offload memory and mapping bugs, with no GPU",
       .options =
           {
-              {.name = "--device",
-               .value = "DEVICE",
-               .help = "Where target regions run",
-               .variable = "HEDDLE_DEVICE",
-               .choices = {"cpu", "emu"}},
+              device_option({"cpu", "emu"}),
               {.name = "--sarif", .value = "FILE", .help = "Also write the findings there, as SARIF"},
               {.name = "--suppressions",
                .value = "FILE",

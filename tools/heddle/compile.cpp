@@ -18,8 +18,6 @@
 namespace heddle::command {
 namespace {
 
-using Words = std::vector<std::string>;
-
 #if defined(__x86_64__)
 constexpr std::string_view kHostTriple = "x86_64-pc-linux-gnu";
 #else
@@ -43,12 +41,6 @@ std::string find_compiler(const char* variable, const std::string& name) {
                             name, packages, variable));
 }
 
-/// Throws a `Failure` unless `device` is a GPU.
-Words gpu_flags_for(const std::string& device) {
-  if (const auto flags = clang_gpu_flags(device)) return *flags;
-  throw Failure(kBadUsage, fmt::format("--offload takes cpu, gpu or an architecture such as sm_90, not '{}'", device));
-}
-
 std::string instrumenting_flags() {
   require_installed("instrument.so");
   return in_lib_directory("heddle/check.cfg");
@@ -62,6 +54,8 @@ class Request {
     for (const std::string& word : given.operands) {
       if (word.starts_with(kOffload)) {
         device_ = word.substr(kOffload.size());
+      } else if (word == "--offload") {
+        throw Failure(kBadUsage, "--offload needs its target after '=', as in --offload=cpu");
       } else if (word == "--check") {
         passed_on_.insert(passed_on_.begin(), "--config=" + instrumenting_flags());
       } else {
@@ -76,8 +70,8 @@ class Request {
   Words command(const std::string& compiler, const Words& gpu_flags) const {
     Words words{compiler, "--config=" + in_lib_directory("heddle/compiler.cfg")};
     if (device_ == "cpu") words.push_back(fmt::format("-fopenmp-targets={}", kHostTriple));
-    words.insert(words.end(), gpu_flags.begin(), gpu_flags.end());
-    words.insert(words.end(), passed_on_.begin(), passed_on_.end());
+    words.append_range(gpu_flags);
+    words.append_range(passed_on_);
     return words;
   }
 
@@ -88,7 +82,7 @@ class Request {
 
 int run_clang(const std::string& compiler, const Request& request) {
   const std::optional<std::string> gpu = request.gpu();
-  execute(compiler, request.command(compiler, gpu ? gpu_flags_for(*gpu) : Words()));
+  execute(compiler, request.command(compiler, gpu ? clang_gpu_flags(*gpu) : Words()));
 }
 
 int run_flang(const std::string& compiler, const Request& request) {
@@ -96,7 +90,7 @@ int run_flang(const std::string& compiler, const Request& request) {
   if (!gpu) execute(compiler, request.command(compiler, {}));
   // Flang's driver knows few of Clang's flags, so what they would tell the device's linker is said directly.
   Words flags{"-nogpulib"};
-  std::ranges::copy_if(gpu_flags_for(*gpu), std::back_inserter(flags),
+  std::ranges::copy_if(clang_gpu_flags(*gpu), std::back_inserter(flags),
                        [](const std::string& flag) { return flag.starts_with("--offload-arch="); });
   Words link_options{"--device-compiler=-flto=full"};
   if (gpu == "gpu") {

@@ -101,8 +101,7 @@ void print_for_zsh(const std::vector<Subcommand>& subcommands) {
 }
 
 int print_completion(const Invocation& invocation) {
-  const bool for_zsh = invocation.options.contains("--shell") && invocation.options.at("--shell") == "zsh";
-  (for_zsh ? print_for_zsh : print_for_bash)(all_subcommands());
+  (invocation.value_of("--shell") == "zsh" ? print_for_zsh : print_for_bash)(all_subcommands());
   return 0;
 }
 

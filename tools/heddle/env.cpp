@@ -48,10 +48,8 @@ void print_for_lua(const ListEntry& entry) {
 
 int print_environment(const Invocation& invocation) {
   std::vector<ListEntry> entries = search_paths();
-  if (!invocation.options.contains("--paths-only")) {
-    for (ListEntry& entry : loader_entries()) entries.push_back(std::move(entry));
-  }
-  const std::string format = invocation.options.contains("--format") ? invocation.options.at("--format") : "sh";
+  if (!invocation.options.contains("--paths-only")) entries.append_range(loader_entries());
+  const std::string format = invocation.value_of("--format");
   if (format == "tcl") fmt::print("#%Module1.0\n");
   const auto print = format == "tcl" ? print_for_tcl : format == "lua" ? print_for_lua : print_for_shell;
   for (const ListEntry& entry : entries) print(entry);

@@ -14,35 +14,13 @@
 #include <string_view>
 
 #include "heddle/installation.hpp"
+#include "heddle/scratch_folder.hpp"
 #include "heddle/subcommand.hpp"
 #include "os/c_strings.hpp"
 #include "os/file.hpp"
 
 namespace heddle::command {
 namespace {
-
-using Words = std::vector<std::string>;
-
-/// Where the jobs keep the files that they hand to each other.
-class ScratchFolder {
- public:
-  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "heddle-fc-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr)
-      throw Failure(kCannotRun, fmt::format("cannot create '{}': {}", path_, std::strerror(errno)));
-    setenv("TMPDIR", path_.c_str(), 1);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 int run(const Words& job, int error_descriptor = STDERR_FILENO) {
   const std::vector<char*> words = os::as_c_strings(job);
@@ -84,7 +62,7 @@ Listing read_listing(std::string_view text) {
     if (text.starts_with(" \"")) listing.jobs.emplace_back();
     while (text.starts_with(" \"")) listing.jobs.back().push_back(take_word(text));
     const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-    if (line.find(": warning: ") != std::string_view::npos) listing.warnings += line;
+    if (line.contains(": warning: ")) listing.warnings += line;
     text.remove_prefix(line.size());
   }
   return listing;
@@ -118,7 +96,7 @@ void mend_kernels(std::vector<Words>& jobs) {
     const std::string* triple = value_of(*job, "-triple");
     const std::string* output = value_of(*job, "-o");
     if (triple == nullptr || !triple->starts_with("nvptx") || output == nullptr) continue;
-    if (std::ranges::find(*job, "-emit-llvm-bc") == job->end()) continue;
+    if (!std::ranges::contains(*job, "-emit-llvm-bc")) continue;
     job = jobs.insert(job + 1, Words{require_installed("mend-flang"), *output});
   }
 }
@@ -126,7 +104,8 @@ void mend_kernels(std::vector<Words>& jobs) {
 }  // namespace
 
 int run_flang_keeping_bitcode(const Words& command, const Words& link_options) {
-  const ScratchFolder scratch;
+  const ScratchFolder scratch("fc");
+  setenv("TMPDIR", scratch.path().c_str(), 1);  // For the files that the jobs hand to each other.
   const os::File printed(open((scratch.path() + "/jobs").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600));
   Words asking = command;
   asking.insert(asking.begin() + 1, "-###");
@@ -142,9 +121,9 @@ int run_flang_keeping_bitcode(const Words& command, const Words& link_options) {
   fmt::print(stderr, "{}", listing.warnings);
   bypass_assembler(listing.jobs);
   mend_kernels(listing.jobs);
-  const bool is_verbose = std::ranges::find(command, "-v") != command.end();
+  const bool is_verbose = std::ranges::contains(command, "-v");
   for (Words& job : listing.jobs) {
-    if (runs(job, "clang-linker-wrapper")) job.insert(job.begin() + 1, link_options.begin(), link_options.end());
+    if (runs(job, "clang-linker-wrapper")) job.insert_range(job.begin() + 1, link_options);
     // Without a toolkit the driver falls back on a version of PTX that is older than any GPU that Heddle runs on.
     std::ranges::replace(job, std::string("+ptx42"), std::string("+ptx70"));
     // CMake reads the linker's libraries from this.

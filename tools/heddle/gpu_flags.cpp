@@ -9,9 +9,9 @@
 
 namespace heddle::command {
 
-std::optional<std::vector<std::string>> clang_gpu_flags(const std::string& device) {
+Words clang_gpu_flags(const std::string& device) {
   constexpr int kOldestArchitecture = 70;
-  std::vector<std::string> flags{"--start-no-unused-arguments"};
+  Words flags{"--start-no-unused-arguments"};
   if (device == "gpu") {
     // The real architecture is chosen, and the runtime linked, when the program runs. Naming a version of PTX spares
     // Clang from asking a toolkit for one.
@@ -28,7 +28,8 @@ std::optional<std::vector<std::string>> clang_gpu_flags(const std::string& devic
     // See __kmpc_parallel_60 in gpu/kernel.cpp.
     flags.insert(flags.end(), {"-Xoffload-linker", "-mllvm=-openmp-opt-disable-internalization"});
   } else {
-    return std::nullopt;
+    throw Failure(kBadUsage,
+                  fmt::format("--offload takes cpu, gpu or an architecture such as sm_90, not '{}'", device));
   }
   // Folding turns the default chunk of `distribute` into a number, which gpu/static_loops.cpp would have to respect.
   const std::string no_folding = "-mllvm=-openmp-opt-disable-folding";

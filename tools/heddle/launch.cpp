@@ -36,7 +36,7 @@ void add(const ListEntry& entry) {
     for (const std::string_view other : split(earlier, ':')) {
       if (!other.empty() && !other.ends_with(audit::kAuditFile)) list += fmt::format(":{}", other);
     }
-  } else if (earlier.find(entry.key) != std::string_view::npos) {
+  } else if (earlier.contains(entry.key)) {
     return;
   } else if (!earlier.empty()) {
     list.insert(0, fmt::format("{}:", earlier));

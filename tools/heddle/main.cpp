@@ -11,11 +11,9 @@
 namespace heddle::command {
 namespace {
 
-using Words = std::vector<std::string>;
-
 bool takes_value(const Subcommand& subcommand, std::string_view word) {
   return std::ranges::any_of(subcommand.options, [&](const Option& option) {
-    return !option.value.empty() && std::ranges::count(split(option.name, ','), word) != 0;
+    return !option.value.empty() && std::ranges::contains(split(option.name, ','), word);
   });
 }
 
@@ -102,7 +100,7 @@ int dispatch(Words words) {
   const auto chosen = std::ranges::find(subcommands, words.front(), &Subcommand::name);
   const bool known = chosen != subcommands.end();
   if (!known && !words.front().starts_with('-')) {
-    const bool is_path = words.front().find('/') != std::string::npos;
+    const bool is_path = words.front().contains('/');
     const std::string hint = is_path ? "to run it, put 'heddle run --' before it" : "see 'heddle --help'";
     throw Failure(kBadUsage, "'" + words.front() + "' is not a subcommand\n  hint: " + hint);
   }

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "heddle/draft.hpp"
+#include "heddle/options.hpp"
 #include "heddle/subcommand.hpp"
 
 namespace heddle::command {
@@ -15,11 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kOutput = "-o,--output";
-
 int merge(const Invocation& invocation) {
-  const std::string path = invocation.options.contains(kOutput) ? invocation.options.at(kOutput) : "";
-  if (path.empty()) throw Failure(kBadUsage, "merge needs a name for its file\n  hint: give it with -o FILE");
+  const std::string path = required_output(invocation, "merge");
   const auto cannot_write = [&](const char* reason) {
     return Failure(kBadUsage, format("cannot write '%s': %s", path.c_str(), reason));
   };
@@ -51,8 +49,7 @@ int merge(const Invocation& invocation) {
 Subcommand merge_subcommand() {
   return {.name = "merge",
           .summary = "Join the timelines of a job's ranks into one",
-          .options = {{.name = kOutput, .value = "FILE", .help = "The new timeline"},
-                      {.name = "--force", .help = "Replace the output file if it exists"}},
+          .options = {{.name = kOutput, .value = "FILE", .help = "The new timeline"}, force_option()},
           .operands = Operands::kFiles,
           .run = merge};
 }

@@ -2,6 +2,7 @@
 
 #include "heddle/installation.hpp"
 #include "heddle/launch.hpp"
+#include "heddle/options.hpp"
 #include "heddle/program.hpp"
 #include "heddle/ranks.hpp"
 #include "heddle/subcommand.hpp"
@@ -11,8 +12,6 @@
 namespace heddle::command {
 namespace {
 
-constexpr const char* kOutput = "-o,--output";
-
 int run_profiled(const Invocation& invocation) {
   const std::string tool = require_installed("profile.so");
   run_plainly_if_left_out(invocation);
@@ -20,8 +19,7 @@ int run_profiled(const Invocation& invocation) {
   if (invocation.options.contains(kOutput)) unsetenv(profile::kTraceHostVariable);
   const Result<profile::Options> options = profile::Options::from_environment();
   if (!options) throw Failure(kBadUsage, options.error().message);
-  // A mistyped program must not cost the user an earlier trace.
-  require_servable(find_program(invocation.operands.front()));
+  vet_program(invocation.operands.front(), {options->trace});
   if (!options->trace.empty()) {
     const Status ready = profile::TraceFile::prepare(options->trace, profile::TraceFile::Existing::kReplace);
     if (!ready) throw Failure(kBadUsage, ready.error().message);

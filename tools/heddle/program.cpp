@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include "audit/elf_object.hpp"
 #include "base/text.hpp"
@@ -57,7 +58,7 @@ const char* privilege_gained_by(const std::string& file) {
 }  // namespace
 
 std::string find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) {
+  if (name.contains('/')) {
     if (const int error = obstacle_to_executing(name)) throw cannot_run(name, error);
     return name;
   }
@@ -70,7 +71,9 @@ std::string find_program(const std::string& name) {
     if (error == EACCES && forbidden.empty() && access(file.c_str(), F_OK) == 0) forbidden = file;
   }
   if (!forbidden.empty()) throw cannot_run(forbidden, EACCES);
-  const std::string hint = obstacle_to_executing(name) == 0 ? fmt::format("\n  hint: did you mean './{}'?", name) : "";
+  const std::string hint = obstacle_to_executing(name) == 0 ? fmt::format("\n  hint: did you mean './{}'?", name)
+                           : name.contains('=')             ? "\n  hint: set variables before 'heddle'"
+                                                            : "";
   throw Failure(kNotFound, fmt::format("cannot run '{}': no such program on PATH{}", name, hint));
 }
 
@@ -91,8 +94,19 @@ void require_servable(const std::string& file) {
     refuse("is damaged, or is not a 64-bit program", "build it again for this machine");
   } else if (object->holds_openmp_runtime()) {
     refuse("has an OpenMP runtime statically linked into it", audit::kRelinkHint);
-  } else if (const std::string_view loader = object->interpreter(); loader.find("ld-musl") != std::string_view::npos) {
+  } else if (const std::string_view loader = object->interpreter(); loader.contains("ld-musl")) {
     refuse(fmt::format("is loaded by {}, and Heddle needs glibc's loader", loader), "build it against glibc");
+  }
+}
+
+void vet_program(const std::string& name, const std::vector<std::string>& outputs) {
+  const std::string file = find_program(name);
+  require_servable(file);
+  for (const std::string& output : outputs) {
+    if (std::error_code absent; std::filesystem::equivalent(output, file, absent)) {
+      throw Failure(kBadUsage,
+                    fmt::format("'{}' would replace the program itself\n  hint: give the output another name", output));
+    }
   }
 }
 

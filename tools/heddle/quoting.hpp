@@ -9,7 +9,7 @@ namespace heddle::command {
 inline std::string with_backslashes(std::string_view text, std::string_view special) {
   std::string escaped;
   for (const char letter : text) {
-    if (special.find(letter) != std::string_view::npos) escaped += '\\';
+    if (special.contains(letter)) escaped += '\\';
     escaped += letter;
   }
   return escaped;

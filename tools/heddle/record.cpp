@@ -1,5 +1,3 @@
-// heddle record, and the subcommands that read what it wrote. Their work is in tools/recordings.
-
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,8 +6,10 @@
 #include <set>
 
 #include "heddle/installation.hpp"
+#include "heddle/options.hpp"
 #include "heddle/program.hpp"
 #include "heddle/ranks.hpp"
+#include "heddle/recordings.hpp"
 #include "heddle/subcommand.hpp"
 #include "heddle/supervise.hpp"
 #include "os/output_path.hpp"
@@ -20,18 +20,6 @@
 
 namespace heddle::command {
 namespace {
-
-constexpr const char* kOutput = "-o,--output";
-
-[[noreturn]] void hand_over(const std::string& subcommand, const Invocation& invocation) {
-  std::vector<std::string> words{require_installed("recordings"), subcommand};
-  for (const auto& [names, value] : invocation.options) {
-    words.push_back(names.substr(names.find(',') + 1) + "=" + value);
-  }
-  words.emplace_back("--");
-  words.insert(words.end(), invocation.operands.begin(), invocation.operands.end());
-  execute(words.front(), words);
-}
 
 /// Those of the program's processes and ranks too.
 std::set<std::string> recordings_named(const std::string& pattern) {
@@ -63,24 +51,15 @@ void conclude(const std::set<std::string>& paths) {
 
 int record_program(const Invocation& invocation) {
   require_installed("record.so");
-  const auto option = [&](const char* name) {
-    return invocation.options.contains(name) ? invocation.options.at(name) : "";
-  };
-  const std::string pattern = option(kOutput);
-  if (pattern.empty()) throw Failure(kBadUsage, "record needs a name for its file\n  hint: give it with -o FILE");
-  const record::Selection checked(option("--launch"), option("--kernel"));
+  const std::string pattern = required_output(invocation, "record");
+  const record::Selection checked(invocation.value_of("--launch"), invocation.value_of("--kernel"));
   run_plainly_if_left_out(invocation);
   // An earlier run's files all go, or they would be taken for this one's.
   std::set<std::string> earlier = recordings_named(pattern);
   earlier.insert(os::output_path(pattern));
-  for (const std::string& path : earlier) record::require(record::check_may_write(path, !option("--force").empty()));
-  // A mistyped program must not cost the user an earlier recording.
-  const auto program = find_program(invocation.operands.front());
-  require_servable(program);
-  for (const std::string& path : earlier) {
-    if (std::error_code absent; std::filesystem::equivalent(path, program, absent))
-      throw Failure(kBadUsage, "the recording would replace the program itself\n  hint: give -o another name");
-  }
+  for (const std::string& path : earlier)
+    record::require(record::check_may_write(path, invocation.options.contains("--force")));
+  vet_program(invocation.operands.front(), {std::from_range, earlier});
   std::ranges::for_each(earlier, record::remove_recording);
   // The program may change its folder before it uses a device.
   setenv("HEDDLE_RECORD", std::filesystem::absolute(pattern).c_str(), 1);
@@ -88,23 +67,6 @@ int record_program(const Invocation& invocation) {
   const int status = run_on_heddle(invocation.operands);
   if (pattern.find("%p", pattern.rfind('/') + 1) == std::string::npos) conclude(recordings_named(pattern));
   end_like(status);
-}
-
-Option launch_option(const char* value, const char* help) { return {.name = "--launch", .value = value, .help = help}; }
-Option json_option() { return {.name = "--json", .help = "Print JSON"}; }
-Option force_option() { return {.name = "--force", .help = "Replace the output file if it exists"}; }
-
-Option types_option() {
-  return {.name = "--as", .value = "TYPES", .help = "Read variables as this type: double, or flux=float,cells=int"};
-}
-
-std::vector<Option> with_comparison_options(std::vector<Option> options) {
-  options.insert(options.end(),
-                 {{.name = "--rtol", .value = "X", .help = "Let floating-point values differ by this fraction"},
-                  {.name = "--atol", .value = "X", .help = "And by this amount besides"},
-                  types_option(),
-                  json_option()});
-  return options;
 }
 
 }  // namespace
@@ -123,66 +85,11 @@ Subcommand record_subcommand() {
                        .value = "RANGE",
                        .help = "Keep only these launches, such as 57, 10-20 or 1,90-",
                        .variable = "HEDDLE_RECORD_LAUNCH"},
-                      {.name = "--device",
-                       .value = "DEVICE",
-                       .help = "Where target regions run",
-                       .variable = "HEDDLE_DEVICE",
-                       .choices = {"cpu", "emu", "cuda"}},
+                      device_option(),
                       ranks_option("Record"),
                       force_option()},
           .operands = Operands::kProgram,
           .run = record_program};
-}
-
-Subcommand inspect_subcommand() {
-  return {.name = "inspect",
-          .summary = "List a recording's launches, or show one",
-          .options = {launch_option("N", "Show this launch's arguments and variables"), types_option(), json_option()},
-          .operands = Operands::kFiles,
-          .run = [](const Invocation& given) -> int { hand_over("inspect", given); }};
-}
-
-Subcommand replay_subcommand() {
-  return {
-      .name = "replay",
-      .summary = "Run recorded launches again, without the program. This executes code from the file",
-      .options = with_comparison_options(
-          {launch_option("RANGE", "Only these launches, such as 57 or 10-20"),
-           {.name = "--verify", .help = "Compare the output with the recorded one"},
-           {.name = "--teams", .value = "LIST", .help = "Numbers of teams to try, such as 1,8,64"},
-           {.name = "--threads", .value = "LIST", .help = "Thread limits to try"},
-           {.name = "--repeat", .value = "N", .help = "Time this many runs, each from the recorded input"},
-           {.name = "--device", .value = "DEVICE", .help = "Where to run", .choices = {"cpu", "emu", "cuda"}},
-           {.name = "--check", .help = "Look for memory errors, as 'heddle check' does"},
-           {.name = "--debug", .help = "Start gdb at the kernel"},
-           {.name = "--image-from",
-            .value = "PROGRAM",
-            .help = "Take the kernels from this rebuilt program or library"},
-           {.name = "--save-output", .value = "FILE", .help = "Write the launch, with its new output, as a recording"},
-           force_option()}),
-      .operands = Operands::kFiles,
-      .run = [](const Invocation& given) -> int { hand_over("replay", given); }};
-}
-
-Subcommand diff_subcommand() {
-  return {
-      .name = "diff",
-      .summary = "Show what a recorded launch changed, or where two recordings part",
-      .options = with_comparison_options(
-          {launch_option("RANGE", "The launch, or for two recordings those to compare"),
-           {.name = "--raw", .help = "Print each run of bytes that differ: offset, length, both values, variable"}}),
-      .operands = Operands::kFiles,
-      .run = [](const Invocation& given) -> int { hand_over("diff", given); }};
-}
-
-Subcommand extract_subcommand() {
-  return {.name = "extract",
-          .summary = "Copy one launch of a recording into a small file of its own",
-          .options = {launch_option("N", "The launch"),
-                      {.name = kOutput, .value = "FILE", .help = "The new recording"},
-                      force_option()},
-          .operands = Operands::kFiles,
-          .run = [](const Invocation& given) -> int { hand_over("extract", given); }};
 }
 
 }  // namespace heddle::command

@@ -1,4 +1,5 @@
 #include "heddle/launch.hpp"
+#include "heddle/options.hpp"
 #include "heddle/ranks.hpp"
 #include "heddle/subcommand.hpp"
 
@@ -10,11 +11,7 @@ Subcommand run_subcommand() {
       .summary = "Run an unmodified OpenMP program, and all that it starts, on Heddle",
       .options =
           {
-              {.name = "--device",
-               .value = "DEVICE",
-               .help = "Where target regions run",
-               .variable = "HEDDLE_DEVICE",
-               .choices = {"cpu", "emu", "cuda"}},
+              device_option(),
               {.name = "--device-trace",
                .value = "LIST",
                .help = "Print what GPU code's runtime does: all, or some of calls,parallel,loops,sync,tasks,memory",

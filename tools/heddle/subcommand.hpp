@@ -7,6 +7,8 @@
 
 namespace heddle::command {
 
+using Words = std::vector<std::string>;
+
 inline constexpr int kBadUsage = 2;
 inline constexpr int kCannotRun = 126;
 inline constexpr int kNotFound = 127;
@@ -42,7 +44,10 @@ enum class Operands {
 
 struct Invocation {
   std::map<std::string, std::string> options;  ///< Those given, by name.
-  std::vector<std::string> operands;
+  Words operands;
+
+  /// Empty if the option was not given.
+  std::string value_of(const std::string& option) const { return options.contains(option) ? options.at(option) : ""; }
 };
 
 /// A subcommand as plain data, so that main.cpp alone pays for compiling the command-line library.

@@ -10,9 +10,9 @@ Subcommand info_subcommand();
 Subcommand manual_subcommand();
 Subcommand merge_subcommand();
 Subcommand profile_subcommand();
-Subcommand run_subcommand();
-// These are in record.cpp.
 Subcommand record_subcommand();
+Subcommand run_subcommand();
+// These are in recordings.cpp.
 Subcommand inspect_subcommand();
 Subcommand replay_subcommand();
 Subcommand diff_subcommand();

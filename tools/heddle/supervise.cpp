@@ -1,5 +1,6 @@
 #include "heddle/supervise.hpp"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -10,10 +11,31 @@
 #include <cstdio>
 #include <cstdlib>
 #include <system_error>
+#include <tuple>
 
 #include "heddle/launch.hpp"
+#include "heddle/subcommand.hpp"
+#include "os/file.hpp"
 
 namespace heddle::command {
+namespace {
+
+/// In the child, where no exception may leave: unwinding would remove files that the parent still needs.
+[[noreturn]] void launch_or_explain(const Words& arguments, const os::File& explanation) noexcept {
+  try {
+    launch_on_heddle(arguments);
+  } catch (const Failure& failure) {
+    std::ignore = explanation.write_all(failure.what());
+    _exit(failure.status());
+  }
+}
+
+/// A terminal signals the whole foreground job, except that it tells only the session's leader of a hang-up.
+bool has_reached_child(const siginfo_t& signal) {
+  return signal.si_code == SI_KERNEL && !(signal.si_signo == SIGHUP && getsid(0) == getpid());
+}
+
+}  // namespace
 
 int run_on_heddle(const std::vector<std::string>& arguments) {
   sigset_t awaited;
@@ -24,22 +46,23 @@ int run_on_heddle(const std::vector<std::string>& arguments) {
   // If it were ignored, the child's status would be lost.
   const auto on_child_before = std::signal(SIGCHLD, SIG_DFL);
 
+  const os::File explanation(memfd_create("heddle-failure", MFD_CLOEXEC));
   const pid_t child = fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     std::signal(SIGCHLD, on_child_before);
     sigprocmask(SIG_SETMASK, &blocked_before, nullptr);
-    launch_on_heddle(arguments);
+    launch_or_explain(arguments, explanation);
   }
 
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t origin;
     const int signal = sigwaitinfo(&awaited, &origin);
-    // What the terminal sends has reached the child already.
-    if (signal > 0 && signal != SIGCHLD && origin.si_code != SI_KERNEL) kill(child, signal);
+    if (signal > 0 && signal != SIGCHLD && !has_reached_child(origin)) kill(child, signal);
   }
+  if (const std::string message = explanation.read_all(); !message.empty()) throw Failure(WEXITSTATUS(status), message);
   return status;
 }
 
