@@ -68,7 +68,8 @@ static long large_map(long repetitions) {
   return repetitions;
 }
 
-static long through_mapper(long repetitions, int count) {
+static long mapper(long repetitions) {
+  const int count = 4096;
   static struct Series* all;
   if (all == NULL) {
     all = malloc((size_t)count * sizeof *all);
@@ -83,9 +84,6 @@ static long through_mapper(long repetitions, int count) {
   EXPECT_EQ(all[count - 1].values[3], before + (double)repetitions);
   return repetitions * count;
 }
-
-static long mapper(long repetitions) { return through_mapper(repetitions, 4096); }
-static long mapper_million(long repetitions) { return through_mapper(repetitions, 1000000); }
 
 static long concurrent_launches(long repetitions) {
 #pragma omp parallel
@@ -153,7 +151,6 @@ static const struct Row rows[] = {
     {"nowait", nowait_chain},
     {"large-map", large_map},
     {"mapper", mapper},
-    {"mapper-million", mapper_million},
     {"concurrent", concurrent_launches},
     {"small-map", small_map},
     {"among-ten", among_ten},

@@ -41,9 +41,10 @@ def capture(
     return done.stdout
 
 
-def is_newer_than_sources(file: Path) -> bool:
+def is_up_to_date(file: Path, cache: Path) -> bool:
+    """CMake's cache names the compilers."""
     sources = (each for each in SOURCES.rglob("*") if each.suffix in (".c", ".h", ".f90", ".py"))
-    return file.exists() and all(each.stat().st_mtime < file.stat().st_mtime for each in sources)
+    return file.exists() and all(each.stat().st_mtime < file.stat().st_mtime for each in (cache, *sources))
 
 
 def nanoseconds_for(command: Sequence[str], environment: Mapping[str, str]) -> float:
@@ -75,7 +76,7 @@ def limited_to(share: float | None, parent: Path | None) -> Iterator[list[str]]:
 
 class Workspace:
     def __init__(self, build: Path, peers: Path, cgroup: Path | None = None) -> None:
-        cache = build / "CMakeCache.txt"
+        self._cache = cache = build / "CMakeCache.txt"
         if not cache.exists():
             raise BenchmarkError(f"{build} is not a build folder; run ./dev build")
         compilers = re.findall(r"^HEDDLE_(\w+):FILEPATH=(.*)$", cache.read_text(), re.MULTILINE)
@@ -102,7 +103,7 @@ class Workspace:
         libraries = [flag for flag in flags if flag.startswith("-l")]
         options = [flag for flag in flags if flag not in libraries]
         target = self.directory / program.name
-        if program.command[0] != "{heddle}" and is_newer_than_sources(target):
+        if program.command[0] != "{heddle}" and is_up_to_date(target, self._cache):
             return
         for stale in self.directory.glob("*.mod"):  # One Fortran compiler cannot read another's.
             stale.unlink()

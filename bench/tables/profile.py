@@ -1,6 +1,3 @@
-import tempfile
-from pathlib import Path
-
 from table import HEDDLE, Contest, Program, Row, Runtime, Table
 
 PROGRAM = Program("profile", "profile.c", ["{clang}", "-O2", "-g", "-fopenmp"])
@@ -16,7 +13,7 @@ def profiled(name: str, *options: str) -> Contest:
 TABLE = Table(
     name="profile",
     title="Speed under heddle profile, against no tool",
-    contests=[profiled("table"), profiled("timeline", "-o", str(Path(tempfile.gettempdir()) / "heddle-bench.json"))],
+    contests=[profiled("table"), profiled("timeline", "-o", "{bench}/timeline.json")],
     rows=[
         Row("regions", "parallel region of 10 µs", GOAL),
         Row("barriers", "barrier every 10 µs", GOAL),
