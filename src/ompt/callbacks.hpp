@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 
+#include "events/events.hpp"
 #include "ompt/records.hpp"
 
 /// The callbacks that the tool has registered.
@@ -19,6 +20,10 @@ int get_callback(ompt_callbacks_t event, ompt_callback_t* callback);
 
 /// Removes them all, and refuses new ones.
 void close_callbacks();
+
+constexpr ompt_scope_endpoint_t endpoint_of(events::Edge edge) {
+  return edge == events::Edge::kBegin ? ompt_scope_begin : ompt_scope_end;
+}
 
 inline bool wants(ompt_callbacks_t event) {
   return detail::callbacks[event].load(std::memory_order_relaxed) != nullptr;

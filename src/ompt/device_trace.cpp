@@ -7,9 +7,7 @@
 #include <utility>
 
 #include "base/math.hpp"
-#include "core/fork_safety.hpp"
-#include "sync/mutex.hpp"
-#include "sync/once.hpp"
+#include "core/fork_safe_mutex.hpp"
 
 namespace heddle::ompt {
 namespace {
@@ -35,8 +33,7 @@ constexpr std::uint64_t kTraceable = both_forms(ompt_callback_target) | both_for
 
 bool is_map(const ompt_record_ompt_t& record) { return (bit(record.type) & both_forms(ompt_callback_target_map)) != 0; }
 
-constinit sync::Mutex mutex;
-constinit sync::Once first_use;
+constinit core::ForkSafeMutex mutex;
 /// Relaxed: a thread only asks whether it wrote the value itself.
 constinit std::atomic<pthread_t> holder{};
 
@@ -44,7 +41,6 @@ class Guard {
  public:
   Guard() {
     if (!is_outermost_) return;
-    first_use.call([] { core::hold_across_fork(mutex); });
     mutex.lock();
     holder.store(pthread_self(), std::memory_order_relaxed);
   }

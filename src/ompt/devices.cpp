@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "core/fork_safety.hpp"
+#include "core/fork_safe_mutex.hpp"
 #include "offload/registry.hpp"
 #include "ompt/callbacks.hpp"
 #include "ompt/entry_points.hpp"
@@ -34,8 +34,7 @@ struct Device {
 };
 
 /// Guards additions to the list of devices, and their modules. No callback runs under it.
-constinit sync::Mutex mutex;
-constinit sync::Once first_use;
+constinit core::ForkSafeMutex mutex;
 constinit std::atomic<Device*> latest_device{nullptr};
 constinit std::uint64_t module_count = 0;
 
@@ -47,7 +46,6 @@ Device* find_device(int number) {
 }
 
 Device& add_device(int number) {
-  first_use.call([] { core::hold_across_fork(mutex); });
   const device::Description description = offload::require_target(number, "a tool")->device().describe();
   const std::lock_guard guard(mutex);
   if (Device* known = find_device(number)) return *known;

@@ -101,7 +101,6 @@ ompt_start_tool_result_t* discover_tool() {
   }
   // ThreadSanitizer needs Archer to understand OpenMP, and LLVM's runtime loads that unasked.
   if (has_thread_sanitizer()) return ask_library("libarcher.so", false, log);
-
   return nullptr;
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "config/settings.hpp"
 #include "events/events.hpp"
@@ -130,9 +131,7 @@ int get_place_num() { return own_placement().place; }
 
 int get_partition_place_nums(int room, int* places) {
   const config::Placement placement = own_placement();
-  for (int index = 0; index < std::min<int>(room, placement.partition_count); ++index) {
-    places[index] = (placement.partition_first + index) % get_num_places();
-  }
+  std::iota(places, places + std::clamp<int>(room, 0, placement.partition_count), int{placement.partition_first});
   return placement.partition_count;
 }
 

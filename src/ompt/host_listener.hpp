@@ -38,11 +38,6 @@ class HostListener final : public events::Listener {
   void cancellation(events::CancelStep step, events::Cancellable construct, CodeAddress caller) override;
   void flush(CodeAddress caller) override;
   void error(bool is_fatal, std::string_view message, CodeAddress caller) override;
-
- private:
-  static ompt_scope_endpoint_t endpoint_of(Edge edge) {
-    return edge == Edge::kBegin ? ompt_scope_begin : ompt_scope_end;
-  }
 };
 
 /// The one kind of lock that `ompt_enumerate_mutex_impls` lists.

@@ -45,6 +45,11 @@ struct TaskRecord {
   }
   void free() { core::Thread::current().slabs.free(this, sync::Slabs::class_of(sizeof(TaskRecord)), *home); }
 
+  /// Whether it is an initial task that is in no league.
+  bool is_alone() const { return standing.region == &own_region; }
+  /// Of an implicit or initial task. OpenMP wants 1 for one that is alone.
+  std::uint32_t reported_index() const { return is_alone() ? 1 : standing.thread_number; }
+
   sync::Slabs* home;
   ompt_data_t data{};
   ompt_frame_t frame{{}, {}, kRuntimeFrame, kRuntimeFrame};
@@ -99,7 +104,7 @@ struct TaskRecord {
   bool has_finished = false;
   bool is_fulfilled = false;
 
-  /// For an initial task that is in no league.
+  /// For a task that `is_alone`.
   RegionRecord own_region;
 };
 

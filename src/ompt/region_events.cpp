@@ -66,7 +66,7 @@ TaskRecord& make_implicit_task(const core::Member& member) {
   task.code = task.standing.region->caller.pointer;
   task.resumes = this_task();
   if (task.code == nullptr && task.resumes != nullptr) task.code = task.resumes->code;
-  task.outer = task.standing.region == &task.own_region ? task.resumes : task.standing.region->encountering;
+  task.outer = task.is_alone() ? task.resumes : task.standing.region->encountering;
   if ((task.standing.region->flags & ompt_parallel_invoker_program) != 0 && member.index == 0) {
     begin_at(task, task.standing.region->caller);
   }
@@ -116,8 +116,7 @@ void HostListener::implicit_task(Edge edge) {
     switch_to(*thread, &task);
     const Standing& standing = task.standing;
     call<ompt_callback_implicit_task_t>(ompt_callback_implicit_task, ompt_scope_begin, &standing.region->data,
-                                        &task.data, standing.team_size,
-                                        standing.region == &task.own_region ? 1 : standing.thread_number, task.flags);
+                                        &task.data, standing.team_size, task.reported_index(), task.flags);
   } else if (TaskRecord* task = this_task()) {
     // Finalisation may have told of this end already, and may still be reading the record.
     if (thread->has_ended.load(std::memory_order_relaxed)) return;

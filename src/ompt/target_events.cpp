@@ -49,8 +49,6 @@ struct TargetRecord {
 
 namespace {
 
-ompt_scope_endpoint_t endpoint_of(Edge edge) { return edge == Edge::kBegin ? ompt_scope_begin : ompt_scope_end; }
-
 ompt_target_t kind_of(const TargetRecord& target) {
   const bool nowait = target.is_deferred();
   switch (target.call.work) {

@@ -77,9 +77,8 @@ void end_work(TaskRecord& task, const void* code) {
 
 void end_implicit_task(TaskRecord& task) {
   end_work(task, nullptr);
-  const bool is_alone = task.standing.region == &task.own_region;
   call<ompt_callback_implicit_task_t>(ompt_callback_implicit_task, ompt_scope_end, nullptr, &task.data, 0U,
-                                      is_alone ? 1 : task.standing.thread_number, task.flags);
+                                      task.reported_index(), task.flags);
 }
 
 void end_all_threads() {

@@ -93,7 +93,7 @@ bool ElfObject::holds_openmp_runtime() const {
   if (!is_static_program && !imports_any(is_telling)) return false;
   return std::ranges::any_of(segments_, [&](const Elf64_Phdr& segment) {
     return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0 &&
-           bytes_from(segment.p_vaddr).find(kRuntimeMark) != std::string_view::npos;
+           bytes_from(segment.p_vaddr).contains(kRuntimeMark);
   });
 }
 

@@ -13,7 +13,7 @@ constexpr std::string_view file_name_of(std::string_view path) {
 /// ".so" and a version. Plugins and debugger libraries with the same stems do not count.
 constexpr bool is_replaced_runtime(std::string_view path) {
   const auto skip = [](std::string_view& text, std::string_view letters) {
-    while (!text.empty() && letters.find(text.front()) != std::string_view::npos) text.remove_prefix(1);
+    while (!text.empty() && letters.contains(text.front())) text.remove_prefix(1);
   };
   for (const std::string_view stem : {"libgomp", "libomp", "libomp5", "libiomp5", "libomptarget", "libomp-heddle"}) {
     std::string_view rest = file_name_of(path);

@@ -12,6 +12,19 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
+/// `text` with a question mark for each character that a terminal would act on.
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char symbol : text) {
+    const auto byte = static_cast<unsigned char>(symbol);
+    // U+0080 to U+009F are controls too.
+    const bool ends_control = byte >= 0x80 && byte < 0xa0 && shown.ends_with('\xc2');
+    if (ends_control) shown.pop_back();
+    shown += byte < 0x20 || byte == 0x7f || ends_control ? '?' : symbol;
+  }
+  return shown;
+}
+
 /// With three digits, in the largest unit that leaves a whole part. Each unit is a thousand of the one before.
 std::string scaled(double value, std::span<const char* const> units) {
   std::size_t unit = 0;

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
@@ -53,8 +54,8 @@ const char* name_of(Kind kind) {
                               "taskwait", "taskgroup", "reduction", "lock",        "critical",
                               "atomic",   "ordered",   "target",    "enter data",  "exit data",
                               "update",   "kernel",    "to device", "from device", "device to device"};
-  static_assert(kNames.size() == static_cast<std::size_t>(Kind::kBetweenDevices) + 1);
-  return kNames[static_cast<std::size_t>(kind)];
+  static_assert(kNames.size() == std::to_underlying(Kind::kBetweenDevices) + 1);
+  return kNames[std::to_underlying(kind)];
 }
 
 const Site& find_site(Kind kind, const void* address) {
@@ -84,18 +85,6 @@ void prepare_sites(bool for_timeline) {
   sites().are_for_timeline = for_timeline;
   const auto unlock = [] { sites().mutex.unlock(); };
   pthread_atfork([] { sites().mutex.lock(); }, unlock, unlock);
-}
-
-std::string printable(std::string_view text) {
-  std::string shown;
-  for (const char symbol : text) {
-    const auto byte = static_cast<unsigned char>(symbol);
-    // U+0080 to U+009F are controls too.
-    const bool ends_control = byte >= 0x80 && byte < 0xa0 && shown.ends_with('\xc2');
-    if (ends_control) shown.pop_back();
-    shown += byte < 0x20 || byte == 0x7f || ends_control ? '?' : symbol;
-  }
-  return shown;
 }
 
 std::string json_string(std::string_view text) {

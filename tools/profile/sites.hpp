@@ -57,9 +57,6 @@ std::string place_of(const Site& site);
 /// Before any other function here.
 void prepare_sites(bool for_timeline);
 
-/// `text` with a question mark for each character that a terminal would act on.
-std::string printable(std::string_view text);
-
 /// Any bytes as a JSON string, with its quotes. Long text is cut short.
 std::string json_string(std::string_view text);
 

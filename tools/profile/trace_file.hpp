@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -7,8 +8,6 @@
 
 #include "base/result.hpp"
 #include "os/file.hpp"
-
-#include <csignal>
 
 namespace heddle::profile {
 

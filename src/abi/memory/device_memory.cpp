@@ -8,9 +8,9 @@
 
 #include "base/compiler.hpp"
 #include "core/thread.hpp"
+#include "offload/registry.hpp"
 
 extern "C" {
-int omp_get_num_devices();
 void* llvm_omp_target_alloc_device(std::size_t size, int device);
 void* llvm_omp_target_alloc_host(std::size_t size, int device);
 void* llvm_omp_target_alloc_shared(std::size_t size, int device);
@@ -22,9 +22,10 @@ void llvm_omp_target_free_shared(void* pointer, int device);
 namespace heddle::abi {
 namespace {
 
-constexpr int kInitialDevice = -1;
+using offload::device_count;
+using offload::kHostDevice;
 
-bool is_host(int device) { return device == kInitialDevice || device == omp_get_num_devices(); }
+bool is_host(int device) { return device == kHostDevice || device == device_count(); }
 
 /// The memory of a kind that all of `devices` can reach, and the host too if `with_host`.
 std::optional<Space> space_of_devices(std::span<const int> devices, bool with_host, SpaceHandle kind) {
@@ -32,7 +33,7 @@ std::optional<Space> space_of_devices(std::span<const int> devices, bool with_ho
   if (!space || space->reach != Reach::kHost || (devices.empty() && !with_host)) return std::nullopt;
   bool shared = with_host;
   for (const int device : devices) {
-    if (device < kInitialDevice || device > omp_get_num_devices()) return std::nullopt;
+    if (device < kHostDevice || device > device_count()) return std::nullopt;
     shared = shared || is_host(device) || space->device.value_or(device) != device;
     if (!is_host(device) && !space->device) space->device = device;
   }
@@ -84,8 +85,8 @@ HEDDLE_EXPORT SpaceHandle omp_get_device_and_host_memspace(int device, SpaceHand
 }
 
 HEDDLE_EXPORT SpaceHandle omp_get_devices_all_memspace(SpaceHandle kind) {
-  std::vector<int> devices(omp_get_num_devices());
-  std::iota(devices.begin(), devices.end(), 0);
+  std::vector<int> devices(device_count());
+  std::ranges::iota(devices, 0);
   return handle_for_devices(static_cast<int>(devices.size()), devices.data(), true, kind);
 }
 

@@ -1,2 +1,1 @@
-target_sources(heddle_runtime PRIVATE environment.cpp timing.cpp)
-target_sources(heddle_runtime PRIVATE lock.cpp pause.cpp team.cpp tool.cpp)
+target_sources(heddle_runtime PRIVATE environment.cpp lock.cpp pause.cpp team.cpp timing.cpp tool.cpp)

@@ -39,9 +39,8 @@ HEDDLE_EXPORT int omp_pause_resource_all(int kind) {
 
 // Devices have no threads of their own to give up, and keep the program's data.
 HEDDLE_EXPORT int omp_pause_resource(int kind, int device) {
-  constexpr int kInitialDevice = -1;
   // A tool is not one device's to stop.
   if (kind == kStopTool) return kFailed;
-  if (device == kInitialDevice || device == offload::device_count()) return omp_pause_resource_all(kind);
+  if (device == offload::kHostDevice || device == offload::device_count()) return omp_pause_resource_all(kind);
   return device >= 0 && device < offload::device_count() && (kind == kSoft || kind == kHard) ? 0 : kFailed;
 }

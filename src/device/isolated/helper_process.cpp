@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "os/c_strings.hpp"
 #include "os/file.hpp"
 
 namespace heddle::device::isolated {
@@ -23,12 +24,6 @@ bool is_withheld(std::string_view entry) {
   constexpr std::array kStarts{"LD_AUDIT=",     "LD_PRELOAD=",  "OMP_TOOL",       "OMP_DISPLAY_ENV=", "KMP_SETTINGS=",
                                "KMP_WARNINGS=", "HEDDLE_CHECK", "HEDDLE_PROFILE", "HEDDLE_RECORD"};
   return std::ranges::any_of(kStarts, [&](const char* start) { return entry.starts_with(start); });
-}
-
-std::vector<char*> as_arguments(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
 }
 
 void create_robust_mutex(pthread_mutex_t& mutex) {
@@ -87,8 +82,8 @@ Status HelperProcess::spawn(const Options& options, int channel_descriptor, int 
   for (int number = kChannelDescriptor; const os::File& file : files)
     posix_spawn_file_actions_adddup2(&actions, file.descriptor(), number++);
   posix_spawn_file_actions_addclosefrom_np(&actions, kFirstUnused);
-  const int error = posix_spawnp(&child_, words.front().c_str(), &actions, nullptr, as_arguments(words).data(),
-                                 as_arguments(variables).data());
+  const int error = posix_spawnp(&child_, words.front().c_str(), &actions, nullptr, os::as_c_strings(words).data(),
+                                 os::as_c_strings(variables).data());
   posix_spawn_file_actions_destroy(&actions);
   if (error == 0) return {};
   child_ = 0;

@@ -7,13 +7,13 @@
 
 #include "check.h"
 
-/// A number from /proc/self/status, such as "Threads:".
+/// A number from /proc/self/status, such as "Threads:". The sets of signals are in hexadecimal.
 static inline long process_status(const char* field) {
   FILE* file = fopen("/proc/self/status", "r");
   long value = -1;
-  char* end;
+  const int base = strncmp(field, "Sig", 3) == 0 ? 16 : 10;
   for (char line[256]; fgets(line, sizeof line, file);) {
-    if (strncmp(line, field, strlen(field)) == 0) value = strtol(line + strlen(field), &end, 10);
+    if (strncmp(line, field, strlen(field)) == 0) value = strtol(line + strlen(field), NULL, base);
   }
   fclose(file);
   EXPECT(value >= 0);
