@@ -111,8 +111,8 @@ int run_flang_keeping_bitcode(const Words& command, const Words& link_options) {
   asking.insert(asking.begin() + 1, "-###");
   // With these the driver answers by itself, and would do so twice.
   const auto is_question = [](std::string_view word) {
-    return word == "-###" || word == "--version" || word.starts_with("--help") || word.starts_with("-dump") ||
-           word.starts_with("-print-") || word.starts_with("--print-");
+    return word == "-###" || word == "--version" || word == "-help" || word.starts_with("--help") ||
+           word.starts_with("-dump") || word.starts_with("-print-") || word.starts_with("--print-");
   };
   if (std::ranges::any_of(command, is_question) || run(asking, printed.descriptor()) != 0) return run(command);
   Listing listing = read_listing(printed.read_all());

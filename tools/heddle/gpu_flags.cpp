@@ -28,8 +28,9 @@ Words clang_gpu_flags(const std::string& device) {
     // See __kmpc_parallel_60 in gpu/kernel.cpp.
     flags.insert(flags.end(), {"-Xoffload-linker", "-mllvm=-openmp-opt-disable-internalization"});
   } else {
-    throw Failure(kBadUsage,
-                  fmt::format("--offload takes cpu, gpu or an architecture such as sm_90, not '{}'", device));
+    throw Failure(kBadUsage, fmt::format("--offload takes cpu, gpu or an architecture such as sm_90, not '{}'\n"
+                                         "  hint: code for 'gpu' runs on the cuda device and on the emulator",
+                                         device));
   }
   // Folding turns the default chunk of `distribute` into a number, which gpu/static_loops.cpp would have to respect.
   const std::string no_folding = "-mllvm=-openmp-opt-disable-folding";

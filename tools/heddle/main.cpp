@@ -57,7 +57,7 @@ void describe(CLI::App& parser, const std::vector<Option>& options) {
   std::string text = "Options:";
   for (const Option& option : options)
     text += format("\n  %-28s%s", (option.name + option.value).c_str(), option.help.c_str());
-  parser.footer(text);
+  parser.footer(text + "\n\nAll other arguments go to the compiler, and '-help' lists those.");
   parser.get_help_ptr()->group("");
 }
 
@@ -94,8 +94,8 @@ int dispatch(Words words) {
     return kBadUsage;
   }
 
-  const bool wants_help = words.front() == "help";
-  if (wants_help) words = words.size() > 1 && words[1] != "help" ? Words{words[1], "--help"} : Words{"--help"};
+  if (words.front() == "help")
+    words = words.size() > 1 && words[1] != "help" ? Words{words[1], "--help"} : Words{"--help"};
 
   const auto chosen = std::ranges::find(subcommands, words.front(), &Subcommand::name);
   const bool known = chosen != subcommands.end();
@@ -104,7 +104,7 @@ int dispatch(Words words) {
     const std::string hint = is_path ? "to run it, put 'heddle run --' before it" : "see 'heddle --help'";
     throw Failure(kBadUsage, "'" + words.front() + "' is not a subcommand\n  hint: " + hint);
   }
-  if (known && !wants_help) invocation.operands = take_operands(*chosen, words);
+  if (known && !(words.size() == 2 && words[1] == "--help")) invocation.operands = take_operands(*chosen, words);
   try {
     app.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {

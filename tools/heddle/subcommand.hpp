@@ -39,7 +39,7 @@ enum class Operands {
   kNone,
   kProgram,   ///< A program and its arguments, after "--" or from the first word that is not an option.
   kFiles,     ///< One or more, with options before or after them.
-  kVerbatim,  ///< Every word after the subcommand's name, "--help" too, unparsed. Options are only described.
+  kVerbatim,  ///< Every word after the subcommand's name but a lone "--help", unparsed. Options are only described.
 };
 
 struct Invocation {
