@@ -32,7 +32,7 @@ namespace {
 
 /// A terminal signals the whole foreground job, except that it tells only the session's leader of a hang-up.
 bool has_reached_child(const siginfo_t& signal) {
-  return signal.si_code == SI_KERNEL && !(signal.si_signo == SIGHUP && getsid(0) == getpid());
+  return signal.si_code == SI_KERNEL && (signal.si_signo != SIGHUP || getsid(0) != getpid());
 }
 
 }  // namespace
