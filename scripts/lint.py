@@ -38,6 +38,10 @@ def write_database() -> set[str]:
     """Keeps one command for each file that CMake compiles, as clang-tidy would run them all. Gives those files."""
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     by_file = {os.path.realpath(entry["file"]): entry for entry in reversed(entries)}
+    for entry in by_file.values():
+        # clang-tidy follows no link to the compiler's configuration file, which may choose the C++ library.
+        compiler, arguments = entry["command"].split(" ", 1)
+        entry["command"] = f"{os.path.realpath(compiler)} {arguments}"
     DATABASE.mkdir(exist_ok=True)
     (DATABASE / "compile_commands.json").write_text(json.dumps(list(by_file.values())))
     return set(by_file)
