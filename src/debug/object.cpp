@@ -129,7 +129,7 @@ std::vector<Frame> Object::frames_at(std::uint64_t address) const {
     std::vector<Dwarf_Die> functions;
     find_functions(*unit, address, functions);
     for (Dwarf_Die& function : functions) {
-      frames.back().function = text_or_empty(dwarf_diename(&function));
+      frames.back().function = name_of(function);
       if (dwarf_tag(&function) == DW_TAG_inlined_subroutine) frames.push_back(call_of(*unit, function));
     }
     // A name may be relative to where the compiler ran.

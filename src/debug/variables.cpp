@@ -9,22 +9,6 @@
 namespace heddle::debug {
 namespace {
 
-/// Without typedefs, qualifiers and references.
-std::optional<Dwarf_Die> type_of(Dwarf_Die entry) {
-  Dwarf_Attribute attribute;
-  Dwarf_Die type;
-  if (dwarf_formref_die(dwarf_attr_integrate(&entry, DW_AT_type, &attribute), &type) == nullptr ||
-      dwarf_peel_type(&type, &type) != 0) {
-    return std::nullopt;
-  }
-  return dwarf_tag(&type) == DW_TAG_reference_type ? type_of(type) : type;
-}
-
-std::size_t size_of(std::optional<Dwarf_Die> type) {
-  Dwarf_Word size = 0;
-  return type && dwarf_aggregate_size(&*type, &size) == 0 ? size : 0;
-}
-
 void find_declarations(Dwarf_Die parent, const Declaration& sought, std::vector<Dwarf_Die>& found) {
   for (Dwarf_Die& child : children_of(parent)) {
     const int tag = dwarf_tag(&child);
@@ -32,31 +16,30 @@ void find_declarations(Dwarf_Die parent, const Declaration& sought, std::vector<
     if (!is_variable) find_declarations(child, sought, found);
     // The compiler's copies of a variable, in the functions that it outlines, are artificial.
     if (is_variable && std::cmp_equal(number_of(child, DW_AT_decl_line), sought.line) &&
-        text_or_empty(dwarf_diename(&child)) == sought.name && dwarf_hasattr(&child, DW_AT_artificial) == 0) {
+        name_of(child) == sought.name && !has_attribute(child, DW_AT_artificial)) {
       found.push_back(child);
     }
   }
 }
 
 /// Nothing if several fit and their sizes differ, as in the instances of a template.
-std::optional<Dwarf_Die> type_of(const Object& object, const Declaration& variable) {
+MaybeDie declared_type(const Object& object, const Declaration& variable) {
   const auto file_name = [](const std::string& path) { return std::filesystem::path(path).filename(); };
   std::vector<Dwarf_Die> found;
   for (Dwarf_Die& unit : units_of(object.dwarf())) {
-    if (file_name(text_or_empty(dwarf_diename(&unit))) == file_name(variable.file))
-      find_declarations(unit, variable, found);
+    if (file_name(name_of(unit)) == file_name(variable.file)) find_declarations(unit, variable, found);
   }
   if (found.empty()) return std::nullopt;
   for (const Dwarf_Die& other : found) {
-    if (size_of(type_of(other)) != size_of(type_of(found.front()))) return std::nullopt;
+    if (size_of(value_type_of(other)) != size_of(value_type_of(found.front()))) return std::nullopt;
   }
-  return type_of(found.front());
+  return value_type_of(found.front());
 }
 
 std::string name_within(Dwarf_Die type, std::size_t offset);
 
 std::string name_element(Dwarf_Die array_or_pointer, std::size_t offset) {
-  const std::optional<Dwarf_Die> element = type_of(array_or_pointer);
+  const MaybeDie element = value_type_of(array_or_pointer);
   const std::size_t size = size_of(element);
   if (!element || size == 0) return "";
   std::size_t index = offset / size;
@@ -65,8 +48,8 @@ std::string name_element(Dwarf_Die array_or_pointer, std::size_t offset) {
   std::vector<Dwarf_Die> dimensions = children_of(array_or_pointer);
   for (; dimensions.size() > 1; dimensions.pop_back()) {
     Dwarf_Die& last = dimensions.back();
-    const std::size_t length = dwarf_hasattr(&last, DW_AT_upper_bound) != 0 ? number_of(last, DW_AT_upper_bound) + 1
-                                                                            : number_of(last, DW_AT_count);
+    const std::size_t length =
+        has_attribute(last, DW_AT_upper_bound) ? number_of(last, DW_AT_upper_bound) + 1 : number_of(last, DW_AT_count);
     if (length == 0) return "";
     name.insert(0, "[" + std::to_string(index % length) + "]");
     index /= length;
@@ -77,11 +60,11 @@ std::string name_element(Dwarf_Die array_or_pointer, std::size_t offset) {
 std::string name_within(Dwarf_Die type, std::size_t offset) {
   if (dwarf_tag(&type) == DW_TAG_array_type) return name_element(type, offset);
   for (Dwarf_Die& member : children_of(type)) {
-    if (dwarf_hasattr(&member, DW_AT_data_member_location) == 0) continue;
+    if (!has_attribute(member, DW_AT_data_member_location)) continue;
     const std::size_t inside = offset - number_of(member, DW_AT_data_member_location);
-    const std::optional<Dwarf_Die> members_type = type_of(member);
+    const MaybeDie members_type = value_type_of(member);
     if (!members_type || inside >= size_of(members_type)) continue;
-    const std::string name = text_or_empty(dwarf_diename(&member));
+    const std::string name = name_of(member);
     // An empty base class shares its place with the members.
     std::string whole = (name.empty() ? "" : "." + name) + name_within(*members_type, inside);
     if (!whole.empty()) return whole;
@@ -92,17 +75,17 @@ std::string name_within(Dwarf_Die type, std::size_t offset) {
 }  // namespace
 
 std::optional<std::size_t> size_of_array(const Object& object, const Declaration& variable) {
-  std::optional<Dwarf_Die> type = type_of(object, variable);
-  if (!type || dwarf_tag(&*type) != DW_TAG_array_type || size_of(type) == 0) return std::nullopt;
+  const MaybeDie type = declared_type(object, variable);
+  if (tag_of(type) != DW_TAG_array_type || size_of(type) == 0) return std::nullopt;
   return size_of(type);
 }
 
 std::optional<std::string> name_part(const Object& object, const Declaration& variable, std::size_t offset) {
-  std::optional<Dwarf_Die> type = type_of(object, variable);
+  const MaybeDie type = declared_type(object, variable);
   // Fortran's bounds are mostly known only at run time.
   if (!type || is_fortran(variable.file)) return std::nullopt;
   return variable.name +
-         (dwarf_tag(&*type) == DW_TAG_pointer_type ? name_element(*type, offset) : name_within(*type, offset));
+         (tag_of(type) == DW_TAG_pointer_type ? name_element(*type, offset) : name_within(*type, offset));
 }
 
 }  // namespace heddle::debug

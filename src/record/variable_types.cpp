@@ -1,6 +1,7 @@
 #include "record/variable_types.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -68,10 +69,16 @@ bool is_where_mentioned(Declared declared, const Mention& mention) {
 bool is_in_scope(const Declared& declared, const Mention& mention, const std::string& kernel) {
   if (!declared.owner) return false;
   const std::string_view symbol = text_of(*declared.owner, DW_AT_linkage_name);
-  if (!symbol.empty()) return kernel.find(symbol) != std::string::npos;
+  if (!symbol.empty()) return kernel.contains(symbol);
   const std::string_view name = text_of(*declared.owner, DW_AT_name);
-  return !name.empty() && (kernel.find(name) != std::string::npos ||
-                           mention.function.find(std::string(name) + "::") != std::string::npos);
+  return !name.empty() && (kernel.contains(name) || mention.function.contains(std::string(name) + "::"));
+}
+
+/// Nothing for an inherited member, as the object that it is part of has another layout.
+debug::MaybeDie class_of_this(const Declared& member, const Mention& mention) {
+  const std::string scope = debug::name_of(member.owner) + "::";
+  return mention.function.contains(" " + scope) || mention.function.contains("::" + scope) ? member.owner
+                                                                                           : std::nullopt;
 }
 
 /// The type, if they all have the same.
@@ -103,14 +110,15 @@ VariableTypes::~VariableTypes() = default;
 
 std::optional<ElementType> VariableTypes::find(const Mention& mention, const std::string& kernel) {
   const std::string_view expression = mention.expression;
-  const std::pair<std::size_t, std::size_t> name = find_name(expression);
+  const auto [name_begin, name_end] = find_name(expression);
   std::vector<ElementType> all;
   std::vector<ElementType> in_scope;
   const auto search = [&](const Declarations& declarations) {
-    const auto [first, last] = declarations.equal_range(expression.substr(name.first, name.second - name.first));
+    const auto [first, last] = declarations.equal_range(expression.substr(name_begin, name_end - name_begin));
     for (auto next = first; next != last; ++next) {
       if (!is_where_mentioned(next->second, mention)) continue;
-      std::optional<ElementType> type = element_type_of(next->second.entry, expression, name.second);
+      std::optional<ElementType> type =
+          element_type_of(next->second.entry, class_of_this(next->second, mention), expression, name_end);
       if (!type) continue;
       if (mention.file.empty()) type->stem.clear();
       if (is_in_scope(next->second, mention, kernel)) in_scope.push_back(*type);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,7 +14,7 @@ struct Mention {
   std::string file;        ///< Of its declaration. Empty for a global.
   int line = 0;
   std::string object;    ///< The path of the program or library.
-  std::string function;  ///< That mentions it.
+  std::string function;  ///< That mentions it: "solver.cpp:41 in Solver::step".
 };
 
 struct ElementType {
