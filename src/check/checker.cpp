@@ -114,7 +114,7 @@ Finding Checker::completed(Session& session, Finding finding) {
 }
 
 Result<DeviceAddress> Checker::place(const GuardedHeap::Request& request) {
-  if (session_.is_forked && heap_ != nullptr) return Error{"a forked child cannot use its parent's device in a check"};
+  if (is_parents()) return forked_error();
   Block block{.size = request.size, .device = number_, .kind = request.kind};
   if (heap_ == nullptr) {
     const Result<DeviceAddress> address = inner().allocate(request.size, request.kind);
@@ -264,7 +264,7 @@ bool Checker::may_free(DeviceAddress address, MemoryKind kind, bool on_host, off
 
 void Checker::release(DeviceAddress address, std::size_t size, MemoryKind kind) {
   std::unique_lock guard(session_.mutex);
-  if (session_.is_forked && heap_ != nullptr) return;
+  if (is_parents()) return;
   Block& block = *session_.blocks.find(static_cast<std::uintptr_t>(address));
   if (heap_ != nullptr) check_canaries(block);
   if (!block.is_freed) block.release = memory_event();

@@ -74,6 +74,10 @@ class Checker final : public offload::Wrapper, device::AccessWatcher {
 
   Checker(Session& session, device::Device& device, int number) : Wrapper(device), session_(session), number_(number) {}
 
+  /// A forked child shares the arena with its parent.
+  bool is_parents() const { return session_.is_forked && heap_ != nullptr; }
+  static Error forked_error() { return {"a forked child cannot use its parent's device in a check"}; }
+
   static Doing& doing();
   static Event current_event(Session& session, const char* routine, bool wants_stack);
   Event memory_event(const char* routine = nullptr);

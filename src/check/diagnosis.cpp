@@ -48,7 +48,7 @@ std::string describe_part(const Block& block, std::size_t offset, std::size_t wi
 }
 
 const char* hint_for_member(const Holder& holder) {
-  const auto has = [&](const char* text) { return holder.name.find(text) != std::string::npos; };
+  const auto has = [&](const char* text) { return holder.name.contains(text); };
   if (has("._vptr")) return "an object with virtual functions must be constructed on the device";
   if (has("._M_") || has(".__"))
     return "mapping a container does not map its elements: take p = v.data(), map(p[0:n]), and use p in the kernel";

@@ -24,8 +24,7 @@ struct Finding {
 inline const debug::Frame* place_to_look(std::span<const debug::Frame> stack) {
   const auto has_line = [](const debug::Frame& frame) { return frame.line != 0; };
   const auto is_users = [&](const debug::Frame& frame) {
-    return has_line(frame) && frame.file.find("/include/c++/") == std::string::npos &&
-           !frame.file.starts_with("/usr/include/");
+    return has_line(frame) && !frame.file.contains("/include/c++/") && !frame.file.starts_with("/usr/include/");
   };
   auto found = std::ranges::find_if(stack, is_users);
   if (found == stack.end()) found = std::ranges::find_if(stack, has_line);

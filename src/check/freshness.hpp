@@ -83,7 +83,8 @@ class Freshness {
   /// The host's memory there now holds something else.
   void forget(std::uintptr_t host_begin, std::size_t size);
 
-  /// Changes whenever any device's pairs do.
+  /// Changes whenever any device's pairs do. Relaxed: the program orders a mapping before the accesses that it matters
+  /// to, and a thread that sees a new number takes the session's lock.
   static std::uint64_t version() { return version_.load(std::memory_order_relaxed); }
   /// As in `Hooks`.
   static std::span<std::uintptr_t> pages();

@@ -42,7 +42,7 @@ std::vector<debug::Frame> Event::frames() const {
     const debug::Frame& call = frames.front();
     construct.file = call.file;
     // The site's name is the longer, with its class.
-    const bool is_same = call.function.empty() || construct.function.find(call.function) != std::string::npos;
+    const bool is_same = call.function.empty() || construct.function.contains(call.function);
     if (file.empty()) construct.function = call.function;
     if (file.empty() || is_same || call.line == line) frames.erase(frames.begin());
   } else if (!frames.empty() && frames.front().function == construct.function) {
@@ -75,8 +75,17 @@ const char* History::keep(const char* text) {
   return (known != texts_.end() ? known : texts_.emplace(text).first)->c_str();
 }
 
+const char* History::with_file(const char* site) {
+  const auto [known, is_new] = sites_with_files_.try_emplace(site, site);
+  if (!is_new || !offload::is_known(offload::Site{site}) || !offload::declaration_of(offload::Site{site}).file.empty())
+    return known->second;
+  const debug::Frame frame = Event{.site = site, .stack = keep(current_stack())}.frames().front();
+  return known->second = keep(format(";%s;%s;%d;0;;", frame.file.c_str(), frame.function.c_str(), frame.line).c_str());
+}
+
 void History::add_launch(const char* kernel, Event event) {
   kernel = keep(kernel);
+  if (event.stack == nullptr) event.site = with_file(event.site);
   const std::uint64_t number = launches_.empty() ? 1 : launches_.back().last + 1;
   if (number == 1 || launches_.back().kernel != kernel || launches_.back().event != event)
     launches_.push_back({kernel, event, number, number});

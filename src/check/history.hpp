@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -49,6 +50,7 @@ class History {
   const char* keep(const char* text);
   const Stack* keep(Stack stack) { return &*stacks_.insert(std::move(stack)).first; }
 
+  /// On the thread that launches it.
   void add_launch(const char* kernel, Event event);
   /// Lines for a report, the latest first.
   std::string describe_launches() const;
@@ -62,9 +64,13 @@ class History {
     std::uint64_t last;
   };
 
+  /// Flang's sites name no file. The stack does, and is taken only the first time.
+  const char* with_file(const char* site);
+
   const std::size_t launches_kept_;
   std::set<std::string, std::less<>> texts_;
   std::set<Stack> stacks_;
+  std::map<const char*, const char*> sites_with_files_;
   std::deque<Launch> launches_;
 };
 

@@ -37,7 +37,7 @@ std::vector<debug::Frame> Checker::kernel_frames(std::span<const std::uintptr_t>
 Status Checker::launch(device::Queue queue, const device::Launch& launch) {
   const offload::Activity* const activity = doing().activity;
   std::unique_lock guard(session_.mutex);
-  if (session_.is_forked && heap_ != nullptr) return Error{"a forked child cannot use its parent's device in a check"};
+  if (is_parents()) return forked_error();
   session_.history.add_launch(activity != nullptr ? activity->kernel : nullptr,
                               current_event(session_, nullptr, session_.settings.launch_traces != 0));
   if (freshness_) freshness_->before_launch();
@@ -72,10 +72,11 @@ Status Checker::explain(Status status) {
   const std::string& message = status.error().message;
   if (!session_.settings.enabled || session_.is_forked) return Error{message + session_.history.describe_launches()};
   const std::string headline = message.substr(0, message.find('\n'));
-  const auto mentions = [&](const char* words) { return headline.find(words) != std::string::npos; };
-  const Kind kind = mentions(" stack")    ? Kind::kStackOverflow
-                    : mentions("illegal") ? Kind::kInvalidAddress
-                                          : Kind::kTrap;
+  // What stands in quotes is the program's own, such as the condition of an assertion.
+  const std::string words = headline.substr(0, headline.find(" '"));
+  const Kind kind = words.contains(" stack")    ? Kind::kStackOverflow
+                    : words.contains("illegal") ? Kind::kInvalidAddress
+                                                : Kind::kTrap;
   session_.reporter.report_last(completed(session_, {.kind = kind,
                                                      .summary = headline,
                                                      .stack = first_place_in(message),

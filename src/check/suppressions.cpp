@@ -78,7 +78,7 @@ Result<Suppressions> Suppressions::read(const std::string& path) {
     return Error{format("cannot read the suppressions in '%s': %s", path.c_str(), std::strerror(errno))};
   text.resize(static_cast<std::size_t>(file.gcount()));
   if (text.size() > kLargestFile) return Error{format("'%s' is too large: suppressions may take 1 MiB", path.c_str())};
-  if (text.find('\0') != std::string::npos)
+  if (text.contains('\0'))
     return Error{format("'%s' is not UTF-8 text\n  hint: if it is UTF-16, save it as UTF-8", path.c_str())};
   // What editors add: byte order marks, other line ends, and spaces that do not break.
   replace_all(text, "\ufeff", "");

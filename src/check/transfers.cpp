@@ -47,7 +47,7 @@ Checker::Transfer Checker::check_transfer(DeviceAddress address, std::size_t siz
 
 Status Checker::copy(const Transfer& transfer, FunctionRef<Status()> perform) {
   if (transfer.size == 0) return {};
-  if (session_.is_forked && heap_ != nullptr) return Error{"a forked child cannot use its parent's device in a check"};
+  if (is_parents()) return forked_error();
   Doing& now = doing();
   now.copied = transfer.block;
   now.is_copying = true;

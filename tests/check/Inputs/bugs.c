@@ -197,7 +197,12 @@ static void trap(int n) {
   if (n > 0) __builtin_trap();  // trap [all] trap: trap
 }
 
-#ifndef FOR_GPU
+#ifdef FOR_GPU
+static void assertion(int stack_size) {
+#pragma omp target
+  assert(0 > stack_size);  // assertion [emu] trap: 0 > stack_size
+}
+#else
 static void assertion(int n) {
 #pragma omp target teams distribute parallel for
   for (int i = 0; i < n; ++i) assert(i != n - 1);  // assertion [cpu] trap: failed an assertion
@@ -398,12 +403,12 @@ int main(int count, char** words) {
     CASE(missing_update_to) CASE(stale_variable) CASE(missing_from) CASE(missing_update_from)
     CASE(large_no_longer_mapped) CASE(large_before) CASE(large_missing_from) CASE(loop_past) CASE(loop_with_gaps)
     CASE(loop_with_condition) CASE(loop_gathers) CASE(loop_on_host) CASE(two_stale) CASE(matrix)
-    CASE(loop_unrolled)
+    CASE(loop_unrolled) CASE(assertion)
 #ifdef __cplusplus
     CASE(container) CASE(lambda)
 #endif
 #ifndef FOR_GPU
-    CASE(assertion) CASE(killed)
+    CASE(killed)
 #endif
     // clang-format on
   }
