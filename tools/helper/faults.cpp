@@ -71,7 +71,10 @@ void report_faults_to(Server& server) {
 HEDDLE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*function)(void*),
                                  void* argument) noexcept {
   static const auto create = reinterpret_cast<decltype(&::pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
-  return create(thread, attributes, run_with_signal_stack, new (std::nothrow) ThreadStart{function, argument});
+  auto* const start = new (std::nothrow) ThreadStart{function, argument};
+  const int error = start != nullptr ? create(thread, attributes, run_with_signal_stack, start) : EAGAIN;
+  if (error != 0) delete start;
+  return error;
 }
 
 HEDDLE_EXPORT void exit(int status) noexcept {

@@ -24,8 +24,8 @@ class Gates {
   bool park(device::isolated::Pages pages) const;
 
   const device::isolated::Arena& arena_;
-  std::map<std::size_t, device::isolated::Pages>
-      closing_;  ///< By the offset of their end, which a slot's blocks share.
+  /// By the offset of their end, which a slot's blocks share.
+  std::map<std::size_t, device::isolated::Pages> closing_;
 };
 
 }  // namespace heddle::helper

@@ -25,10 +25,11 @@ using namespace device::isolated;
   _exit(1);
 }
 
-/// The choice takes effect at the next `exec`. Where a sandbox refuses it, the layout stays random.
-void choose_layout(bool is_fixed, char** arguments) {
+/// Under a debugger a program has no random addresses. Without any here either, a host address could well be valid.
+/// The change takes effect at the next `exec`, unless a sandbox refuses it.
+void randomize_layout(char** arguments) {
   const int current = personality(0xffffffff);
-  const int wanted = is_fixed ? current | ADDR_NO_RANDOMIZE : current & ~ADDR_NO_RANDOMIZE;
+  const int wanted = current & ~ADDR_NO_RANDOMIZE;
   if (wanted != current && personality(static_cast<unsigned>(wanted)) != -1) execv(arguments[0], arguments);
 }
 
@@ -70,7 +71,7 @@ void* load_runtime() {
   void* const shared = mmap(nullptr, sizeof(Channel), PROT_READ | PROT_WRITE, MAP_SHARED, kChannelDescriptor, 0);
   if (shared == MAP_FAILED) fail("only Heddle itself starts it");
   Channel& channel = *static_cast<Channel*>(shared);
-  if (!channel.is_under_debugger) choose_layout(channel.has_fixed_layout, arguments);
+  if (!channel.is_under_debugger) randomize_layout(arguments);
   const int parents_pipe = channel.is_under_debugger ? -1 : leave_family();
   sigset_t none;
   sigemptyset(&none);
@@ -88,7 +89,6 @@ void* load_runtime() {
   if (channel.checks_accesses && !check_accesses(*hooks, **arena, server)) fail("it has too few addresses");
   std::thread(end_with_owner).detach();
   if (pthread_mutex_lock(&channel.life) != 0) fail("it can run only once");
-  channel.helper = getpid();
   channel.reply.ring();
   if (parents_pipe >= 0) close(parents_pipe);
   server.serve();

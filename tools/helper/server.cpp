@@ -35,9 +35,6 @@ int list_object(dl_phdr_info* details, std::size_t /*size*/, void* result) {
 
 }  // namespace
 
-/// A debugger can stop here, when the kernel's image is loaded and its memory filled.
-HEDDLE_EXPORT [[gnu::noinline]] void heddle_before_kernel() { asm volatile(""); }
-
 void Server::reply() {
   if (__fpending(stdout) != 0) os::flush_output();
   channel_.reply.ring();
@@ -129,7 +126,6 @@ Status Server::perform(Operation operation) {
     case Operation::kLaunch: {
       SmallVector<void*, 64> arguments;
       std::memcpy(static_cast<void*>(arguments.extend(bytes.size() / sizeof(void*))), bytes.data(), bytes.size());
-      heddle_before_kernel();
       return device_.launch({}, {.kernel = device::Kernel{channel_.subject},
                                  .arguments = arguments,
                                  .teams = channel_.teams,

@@ -9,6 +9,8 @@
 namespace heddle::device::emu {
 namespace {
 
+using namespace std::string_view_literals;
+
 class PackedArguments {
  public:
   explicit PackedArguments(const std::byte* bytes) : bytes_(bytes) {}
@@ -30,8 +32,6 @@ class PackedArguments {
   std::size_t offset_ = 0;
   int taken_ = 0;
 };
-
-bool contains(std::string_view letters, char letter) { return letters.find(letter) != std::string_view::npos; }
 
 /// `options` is the percent sign, flags, width and precision, with each star replaced by its argument.
 std::string take_options(std::string_view options, PackedArguments& arguments) {
@@ -55,7 +55,7 @@ std::string convert(const std::string& options, std::string_view length, char co
   if (conversion == 'c') return print("", arguments.take<int>());
   if (conversion == 's' || conversion == 'p') return print("", arguments.take<const char*>());
   // A GPU's long double is a double.
-  if (contains("aAeEfFgG", conversion)) return print("", arguments.take<double>());
+  if ("aAeEfFgG"sv.contains(conversion)) return print("", arguments.take<double>());
   if (length.empty() || length == "h" || length == "hh") return print(length, arguments.take<int>());
   return print("ll", arguments.take<long long>());
 }
@@ -73,7 +73,7 @@ Formatted format_packed(std::string_view pattern, const std::byte* arguments) {
     if (last == std::string_view::npos) break;
     if (pattern[last] == '%') {
       text += '%';
-    } else if (contains("cspdiouxXaAeEfFgG", pattern[last])) {
+    } else if ("cspdiouxXaAeEfFgG"sv.contains(pattern[last])) {
       text += convert(take_options(pattern.substr(0, length), packed), pattern.substr(length, last - length),
                       pattern[last], packed);
     } else {

@@ -139,7 +139,7 @@ void Team::run_unblocked_teams() {
   live_threads_ = 0;
   stacks_.give_back(registers().stack_limit);
   switch_to(kNoThread, nullptr);
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 void Team::run_threads() {
@@ -153,7 +153,7 @@ void Team::run_threads() {
     if (thread == kNoThread || (warps_[warp_index_].started & bit(thread % kWarpSize)) != 0) {
       stacks_.give_back(registers().stack_limit);
       switch_to(thread, nullptr);
-      __builtin_unreachable();
+      std::unreachable();
     }
   }
 }
@@ -200,13 +200,13 @@ void Team::exit_thread() {
   stacks_.give_back(own);
   if (spare != nullptr) stacks_.give_back(spare);
   switch_to(pick_next(), nullptr);
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 void Team::abandon() {
   abandoned_ = true;
   resume(host_, nullptr);
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 void Team::yield() {

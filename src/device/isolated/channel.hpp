@@ -82,13 +82,11 @@ struct Channel {
   std::size_t arena_size;
   bool has_aliases;
   bool is_under_debugger;
-  bool has_fixed_layout;
   bool checks_accesses;
   cpu_set_t processors;  ///< Empty to keep those that it inherits.
 
   /// A robust mutex that the helper holds all its life, from before its first reply.
   pthread_mutex_t life;
-  pid_t helper;
 };
 
 }  // namespace heddle::device::isolated

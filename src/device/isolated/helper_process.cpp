@@ -47,7 +47,6 @@ Result<std::unique_ptr<HelperProcess>> HelperProcess::start(const Options& optio
   channel.arena_size = arena.size();
   channel.has_aliases = arena.has_aliases();
   channel.is_under_debugger = !options.debugger.empty();
-  channel.has_fixed_layout = options.has_fixed_layout;
   channel.checks_accesses = options.checks_accesses;
   channel.processors = options.processors;
   create_robust_mutex(channel.life);

@@ -15,9 +15,6 @@ struct Options {
   bool has_aliases = false;
   /// A command that the helper's own is appended to, such as {"gdb", "--args"}. It has the terminal until it ends.
   std::vector<std::string> debugger;
-  /// The same images, loaded in the same order, get the same addresses in every run. A host address may then be
-  /// valid in the helper by chance, if the program has no random addresses either.
-  bool has_fixed_layout = false;
   /// Instrumented kernels consult the arena's notes.
   bool checks_accesses = false;
   cpu_set_t processors{};  ///< Empty for those of the calling thread.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/text.hpp"
 #include "device/host_heap.hpp"
@@ -15,15 +16,10 @@ namespace {
 
 constexpr std::size_t kMessageBytes = sizeof(Channel::bytes);
 
-/// A forked child shares its parent's channel, and must keep off it.
+/// A forked child shares its parent's channel, and must keep off it. Relaxed: it is set while the child has one thread.
 constinit std::atomic<bool> is_forked{false};
 
 Error forked_error() { return {"a forked child cannot use the isolated device of its parent"}; }
-
-template <typename Handle>
-std::uintptr_t number(Handle handle) {
-  return static_cast<std::uintptr_t>(handle);
-}
 
 }  // namespace
 
@@ -40,8 +36,6 @@ IsolatedDevice::IsolatedDevice(std::unique_ptr<Arena> arena, std::unique_ptr<Hel
     : arena_(std::move(arena)),
       helper_(std::move(helper)),
       heap_(*arena_, [this](const AccessChange& change) { add_change(change); }) {}
-
-void IsolatedDevice::set_open(Pages pages, bool is_open) { add_change({pages, is_open}); }
 
 void IsolatedDevice::add_change(const AccessChange& change) {
   const std::lock_guard guard(lists_);
@@ -150,19 +144,20 @@ Result<Program> IsolatedDevice::load(const Image& image, int device_number) {
   for (; rest.size() > kMessageBytes; rest = rest.subspan(kMessageBytes)) {
     if (const Status sent = ask(Operation::kAppend, 0, rest.first(kMessageBytes)); !sent) return sent.error();
   }
-  if (const Status loaded = ask(Operation::kLoad, number(device_number), rest); !loaded) return loaded.error();
+  if (const Status loaded = ask(Operation::kLoad, device_number, rest); !loaded) return loaded.error();
   return Program{helper_->channel().subject};
 }
 
 void IsolatedDevice::unload(Program program) {
   // At exit another thread's kernel may never end.
   const std::unique_lock guard(turn_, std::try_to_lock);
-  if (guard) static_cast<void>(ask(Operation::kUnload, number(program), {}));
+  if (guard) static_cast<void>(ask(Operation::kUnload, std::to_underlying(program), {}));
 }
 
 Result<Global> IsolatedDevice::find(Operation operation, Program program, const char* name) {
   const std::lock_guard guard(turn_);
-  const Status found = ask(operation, number(program), std::as_bytes(std::span(name, std::strlen(name) + 1)));
+  const Status found =
+      ask(operation, std::to_underlying(program), std::as_bytes(std::span(name, std::strlen(name) + 1)));
   if (!found) return found.error();
   return Global{DeviceAddress{helper_->channel().subject}, helper_->channel().subject_size};
 }
@@ -170,7 +165,7 @@ Result<Global> IsolatedDevice::find(Operation operation, Program program, const 
 Result<Kernel> IsolatedDevice::find_kernel(Program program, const char* name) {
   const Result<Global> found = find(Operation::kFindKernel, program, name);
   if (!found) return found.error();
-  return Kernel{number(found->address)};
+  return Kernel{std::to_underlying(found->address)};
 }
 
 Result<Global> IsolatedDevice::find_global(Program program, const char* name) {
@@ -190,7 +185,7 @@ void IsolatedDevice::release(DeviceAddress address, std::size_t /*size*/, Memory
 
 Status IsolatedDevice::map_at(DeviceAddress address, std::size_t size) {
   if (!arena_->contains(address, size)) return Error{"the addresses are outside its memory"};
-  set_open({address, size}, true);
+  add_change({.pages = {address, size}, .is_open = true});
   return {};
 }
 
@@ -206,7 +201,7 @@ Status IsolatedDevice::copy_to_device(Queue /*queue*/, DeviceAddress destination
   const std::lock_guard guard(turn_);
   for (std::size_t done = 0; done < size; done += kMessageBytes) {
     const std::span part(static_cast<const std::byte*>(source) + done, std::min(size - done, kMessageBytes));
-    if (Status written = ask(Operation::kWrite, number(destination) + done, part); !written) return written;
+    if (Status written = ask(Operation::kWrite, std::to_underlying(destination) + done, part); !written) return written;
   }
   return {};
 }
@@ -221,7 +216,7 @@ Status IsolatedDevice::copy_to_host(Queue /*queue*/, void* destination, DeviceAd
   for (std::size_t done = 0; done < size; done += kMessageBytes) {
     helper_->catch_up();
     const std::size_t part = helper_->channel().subject_size = std::min(size - done, kMessageBytes);
-    if (Status read = ask(Operation::kRead, number(source) + done, {}); !read) return read;
+    if (Status read = ask(Operation::kRead, std::to_underlying(source) + done, {}); !read) return read;
     std::memcpy(static_cast<std::byte*>(destination) + done, helper_->channel().bytes.data(), part);
   }
   return {};
@@ -245,7 +240,7 @@ Status IsolatedDevice::launch(Queue /*queue*/, const Launch& launch) {
   helper_->catch_up();
   helper_->channel().teams = launch.teams;
   helper_->channel().thread_limit = launch.thread_limit;
-  return ask(Operation::kLaunch, number(launch.kernel), std::as_bytes(launch.arguments));
+  return ask(Operation::kLaunch, std::to_underlying(launch.kernel), std::as_bytes(launch.arguments));
 }
 
 }  // namespace heddle::device::isolated

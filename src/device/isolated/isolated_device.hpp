@@ -18,18 +18,13 @@ namespace heddle::device::isolated {
 class IsolatedDevice final : public Device {
  public:
   /// Is called while the thread that faulted waits. True lets it try again. Otherwise the operation fails.
-  /// Of this device it may use the arena, `set_open` and `locate`.
+  /// Of this device it may use the arena, the heap and `locate`.
   using FaultHandler = std::function<bool(const Fault&)>;
 
   static Result<std::unique_ptr<IsolatedDevice>> start(const Options& options);
 
   const Arena& arena() const { return *arena_; }
   GuardedHeap& heap() { return heap_; }
-  pid_t process() const { return helper_->channel().helper; }
-
-  /// Lets kernels use pages of the arena, or stops them, from the next launch on. This is for a caller that chooses
-  /// addresses itself in place of `allocate`, and fills them with `copy_to_device` or through the arena's view.
-  void set_open(Pages pages, bool is_open);
 
   /// Before the first `load`.
   void on_fault(FaultHandler handler) { on_fault_ = std::move(handler); }
