@@ -34,8 +34,10 @@ std::set<std::string> recordings_named(const std::string& pattern) {
 }
 
 /// A process that crashed could not say what it left.
-void conclude(const std::set<std::string>& paths) {
-  if (paths.empty() && is_left_out()) {
+void conclude(const std::set<std::string>& paths, int status) {
+  if (paths.empty() && WIFSIGNALED(status)) {
+    os::note("nothing was recorded before signal %d ended the program", WTERMSIG(status));
+  } else if (paths.empty() && is_left_out()) {
     os::note("nothing was recorded, as no rank that --ranks names used a device");
   } else if (paths.empty()) {
     os::note(
@@ -65,7 +67,7 @@ int record_program(const Invocation& invocation) {
   setenv("HEDDLE_RECORD", std::filesystem::absolute(pattern).c_str(), 1);
 
   const int status = run_on_heddle(invocation.operands);
-  if (pattern.find("%p", pattern.rfind('/') + 1) == std::string::npos) conclude(recordings_named(pattern));
+  if (pattern.find("%p", pattern.rfind('/') + 1) == std::string::npos) conclude(recordings_named(pattern), status);
   end_like(status);
 }
 
