@@ -10,21 +10,19 @@
 #include <mutex>
 
 #include "base/text.hpp"
+#include "debug/kernel_name.hpp"
 
 namespace heddle::debug {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kKernelPrefix = "__omp_offloading_";
-
 bool is_c_library(const std::string& object) { return fs::path(object).filename().string().starts_with("libc.so"); }
 
 /// Whether it continues the frame that called it, in the user's eyes.
 bool is_outlined(std::string_view function) {
-  return function.starts_with(kKernelPrefix) || function.find("omp_outlined") != std::string_view::npos ||
-         function.starts_with(".omp_") || function.find("..omp_par") != std::string_view::npos ||
-         function.find("._omp_") != std::string_view::npos;
+  return function.starts_with(kKernelPrefix) || function.contains("omp_outlined") || function.starts_with(".omp_") ||
+         function.contains("..omp_par") || function.contains("._omp_");
 }
 
 /// None for Heddle's own code. A bug in a loop asks for the same ones at every step.
@@ -84,15 +82,8 @@ void with_object(const std::string& path, FunctionRef<void(const Object&)> use) 
 }
 
 std::string source_function(std::string_view symbol) {
-  std::size_t end = std::min({symbol.find(".omp_outlined"), symbol.find("..omp_par"), symbol.find("._omp_")});
-  if (symbol.starts_with(kKernelPrefix)) {
-    // Two numbers that stand for the file, the function, and "_lLINE".
-    symbol.remove_prefix(symbol.find('_', symbol.find('_', kKernelPrefix.size()) + 1) + 1);
-    end = symbol.rfind("_l");
-    while (end != std::string_view::npos && end != 0 &&
-           std::isdigit(symbol.substr(end + 2).empty() ? 0 : symbol[end + 2]) == 0)
-      end = symbol.rfind("_l", end - 1);
-  }
+  if (const std::optional<KernelName> kernel = KernelName::parse(symbol)) return demangle(kernel->function.c_str());
+  const std::size_t end = std::min({symbol.find(".omp_outlined"), symbol.find("..omp_par"), symbol.find("._omp_")});
   return demangle(std::string(symbol.substr(0, end)).c_str());
 }
 

@@ -119,6 +119,18 @@ Difference DifferenceEncoder::encode(std::span<const Range> runs, ByteView after
   return {runs_, {values_.data(), size}};
 }
 
+std::vector<Range> outline_of(ByteView runs, std::uint64_t shortest_gap) {
+  std::vector<Range> outline;
+  const std::byte* const end = runs.data() + runs.size();
+  for (const std::byte* next = runs.data(); next != end;) {
+    const std::uint64_t gap = take_number(next, end);
+    const Range run = Range::of((outline.empty() ? 0 : outline.back().end) + gap, take_number(next, end));
+    if (outline.empty() || gap >= shortest_gap) outline.push_back(run);
+    outline.back().end = run.end;
+  }
+  return outline;
+}
+
 void apply_difference(const Difference& difference, Bytes& memory) {
   const std::byte* next = difference.runs.data();
   const std::byte* const end = next + difference.runs.size();

@@ -32,6 +32,9 @@ class DifferenceEncoder {
   Bytes values_;
 };
 
+/// The offsets that `Difference::runs` covers, with the gaps that are shorter than `shortest_gap`.
+std::vector<Range> outline_of(ByteView runs, std::uint64_t shortest_gap);
+
 /// `memory` grows with zeros as far as the runs reach. Throws `Damage` if that is past `kChunkBytes`, or if the parts
 /// of the difference do not fit each other.
 void apply_difference(const Difference& difference, Bytes& memory);

@@ -44,10 +44,11 @@ class RangeSet {
  public:
   void add(Range range);
   void remove(Range range);
-  bool contains(std::uint64_t address) const {
-    const auto next = begin_by_end_.upper_bound(address);
-    return next != begin_by_end_.end() && next->second <= address;
+  bool overlaps(Range range) const {
+    const auto next = begin_by_end_.upper_bound(range.begin);
+    return next != begin_by_end_.end() && next->second < range.end;
   }
+  bool contains(std::uint64_t address) const { return overlaps(Range::of(address, 1)); }
   void clear() { begin_by_end_.clear(); }
 
   /// Visits, in order, the parts of `window` that are in the set.

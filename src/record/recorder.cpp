@@ -12,9 +12,9 @@
 #include "record/device_memory.hpp"
 #include "record/elf_file.hpp"
 #include "record/inventory.hpp"
-#include "record/kernel_name.hpp"
 #include "record/session.hpp"
 #include "record/tracked_memory.hpp"
+#include "record/wording.hpp"
 
 namespace heddle::record {
 namespace {

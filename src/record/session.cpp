@@ -11,8 +11,8 @@
 #include "os/out_of_memory.hpp"
 #include "os/output_path.hpp"
 #include "os/report.hpp"
-#include "record/kernel_name.hpp"
 #include "record/problem.hpp"
+#include "record/wording.hpp"
 
 namespace heddle::record {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <sstream>
+#include <utility>
 
 #include "base/text.hpp"
 #include "record/problem.hpp"
@@ -12,7 +13,7 @@ namespace {
 constexpr std::uint64_t kLargestType = std::uint64_t{1} << 40;
 
 bool is_valid(const Field& field) {
-  if (std::string_view("iufpb").find(static_cast<char>(field.encoding)) == std::string_view::npos) return false;
+  if (!std::string_view("iufpb").contains(std::to_underlying(field.encoding))) return false;
   const std::uint64_t narrowest = field.encoding == Encoding::kFloat ? 4 : 1;
   return std::has_single_bit(field.width) && field.width >= narrowest && field.width <= 8 && field.count != 0 &&
          field.count <= kLargestType && field.offset <= kLargestType;
@@ -42,7 +43,7 @@ Type Type::parse(std::string name, std::uint64_t size, std::string_view layout) 
 std::string Type::layout() const {
   std::string text;
   for (const Field& field : fields) {
-    text += format("%ju %c%ju %ju %s\n", std::uintmax_t{field.offset}, static_cast<char>(field.encoding),
+    text += format("%ju %c%ju %ju %s\n", std::uintmax_t{field.offset}, std::to_underlying(field.encoding),
                    std::uintmax_t{field.width}, std::uintmax_t{field.count}, field.name.c_str());
   }
   return text;

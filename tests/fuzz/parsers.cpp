@@ -13,12 +13,12 @@
 #include "config/place_list.hpp"
 #include "core/team/affinity_display.hpp"
 #include "core/thread.hpp"
+#include "debug/kernel_name.hpp"
 #include "device/image_format.hpp"
 #include "offload/source.hpp"
 #include "os/file.hpp"
 #include "os/output_path.hpp"
 #include "record/elf_file.hpp"
-#include "record/kernel_name.hpp"
 
 namespace heddle::fuzz {
 namespace {
@@ -105,7 +105,7 @@ void names(std::string_view input) {
   const std::string text(input.substr(0, input.find('\0')));
   EXPECT(!describe(offload::Site{text.c_str()}).empty());
   EXPECT(declaration_of(offload::Name{text.c_str()}).name.size() <= text.size());
-  if (const auto name = record::KernelName::parse(input)) EXPECT(input.starts_with(name->symbol));
+  if (const auto name = debug::KernelName::parse(input)) EXPECT(input.starts_with(name->symbol));
   if (const auto list = NumberList::parse(input, 1)) EXPECT(!list->contains(0));
   if (text.find("%p") == std::string::npos) EXPECT(os::is_output_of(text, os::output_path(text)));
   // A field is 4,096 wide at most, and takes two letters at least.

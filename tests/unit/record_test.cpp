@@ -10,8 +10,8 @@
 #include "record/difference.hpp"
 #include "record/file/recording.hpp"
 #include "record/file/writer.hpp"
-#include "record/kernel_name.hpp"
 #include "record/problem.hpp"
+#include "record/wording.hpp"
 
 namespace heddle::record {
 namespace {

@@ -1,6 +1,6 @@
 # What is not in a loop over memory only has to compile quickly.
 set(cold conclude.cpp diff.cpp excerpt.cpp inspect.cpp json.cpp main.cpp rebuilt_image.cpp replay.cpp replay_device.cpp
-  request.cpp stage.cpp text.cpp ../heddle/draft.cpp ../heddle/program.cpp ../audit/elf_object.cpp)
+  request.cpp stage.cpp text.cpp twins.cpp ../heddle/draft.cpp ../heddle/program.cpp ../audit/elf_object.cpp)
 set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(heddle_recordings ${cold} compare.cpp relocation.cpp variables.cpp)

@@ -1,6 +1,6 @@
 #include "base/text.hpp"
 #include "os/report.hpp"
-#include "record/kernel_name.hpp"
+#include "record/wording.hpp"
 #include "recordings/request.hpp"
 
 namespace heddle::recordings {

@@ -1,12 +1,13 @@
 #include <fmt/core.h>
 
-#include "record/kernel_name.hpp"
+#include "debug/kernel_name.hpp"
 #include "record/problem.hpp"
 #include "record/progress.hpp"
+#include "record/wording.hpp"
 #include "recordings/rebuilt_image.hpp"
-#include "recordings/relocation.hpp"
 #include "recordings/reports.hpp"
 #include "recordings/stored_memory.hpp"
+#include "recordings/twins.hpp"
 
 namespace heddle::recordings {
 namespace {
@@ -24,7 +25,7 @@ int show_changes(const Request& request, Recording& recording) {
   choices.require_names_in(recording, {&changes.launch, 1});
   Comparer comparer;
   bool has_changed = false;
-  for (const Variable& variable : by_address(variables_of(recording, changes.launch, choices))) {
+  for (const Variable& variable : variables_of(recording, changes.launch, choices)) {
     if (request.has("--raw")) {
       has_changed |= comparer.print_runs(variable, memory, leniency);
     } else if (std::optional<Mismatch> mismatch = comparer.compare(variable, memory, leniency)) {
@@ -36,48 +37,8 @@ int show_changes(const Request& request, Recording& recording) {
   return has_changed ? kFoundDifference : 0;
 }
 
-/// The variables of a launch in one run, each with its twin in another.
-struct Twins {
-  std::vector<std::pair<Variable, const Region*>> pairs;  ///< By the left one's address.
-  std::optional<std::string> left_only;
-  std::optional<std::string> right_only;
-};
-
-/// In order of age, by name and size, and then by size alone, because only one build may have had -g.
-Twins find_twins(std::vector<Variable> left, std::vector<Variable> right) {
-  Twins twins;
-  for (const bool by_name : {true, false}) {
-    const auto key_of = [&](const Variable& variable) {
-      const bool is_global = variable.region->kind == RegionKind::kGlobal;
-      return std::tuple(is_global, variable.region->size, by_name || is_global ? variable.region->name : "");
-    };
-    std::multimap<std::tuple<bool, std::uint64_t, std::string>, Variable*> waiting;
-    for (Variable& variable : right) waiting.emplace(key_of(variable), &variable);
-    std::erase_if(left, [&](const Variable& variable) {
-      const auto [twin, end] = waiting.equal_range(key_of(variable));
-      if (twin == end) return false;
-      twins.pairs.emplace_back(variable, std::exchange(twin->second->region, nullptr));
-      waiting.erase(twin);
-      return true;
-    });
-    std::erase_if(right, [](const Variable& variable) { return variable.region == nullptr; });
-  }
-  // Which globals an image has depends on the optimiser.
-  const auto first_block = [](const std::vector<Variable>& variables) -> std::optional<std::string> {
-    for (const Variable& variable : variables) {
-      if (variable.region->kind == RegionKind::kGlobal) continue;
-      return fmt::format("'{}' ({} bytes)", variable.name, variable.region->size);
-    }
-    return std::nullopt;
-  };
-  twins.left_only = first_block(left);
-  twins.right_only = first_block(right);
-  std::ranges::sort(twins.pairs, {}, [](const auto& pair) { return pair.first.region->address; });
-  return twins;
-}
-
 std::string function_of(const Launch& launch) {
-  const std::optional<KernelName> name = KernelName::parse(launch.entry.name);
+  const std::optional<debug::KernelName> name = debug::KernelName::parse(launch.entry.name);
   return name ? name->function : launch.entry.name;
 }
 
@@ -92,9 +53,7 @@ class RunComparer {
         is_raw_(request.has("--raw")) {
     // Host addresses change from run to run, and a kernel can only carry them.
     leniency_.is_significant_address = [this](std::uint64_t address) {
-      const auto above = std::ranges::upper_bound(twins_.pairs, address, {},
-                                                  [](const auto& pair) { return pair.first.region->address; });
-      return address == 0 || (above != twins_.pairs.begin() && address <= std::prev(above)->first.region->range().end);
+      return address == 0 || twins_->is_in_pair(address);
     };
   }
 
@@ -103,21 +62,23 @@ class RunComparer {
       return Parting{left, Stage::kKernel,
                      fmt::format("{} runs {} instead", right_.path(), describe_kernel(right.entry.name))};
     }
-    twins_ = find_twins(variables_of(left_, left, choices_), variables_of(right_, right, choices_));
-    if (const auto lone = twins_.left_only ? twins_.left_only : twins_.right_only) {
+    twins_ = &by_devices_.try_emplace({left.device, right.device}, left_, right_).first->second;
+    if (const std::optional<Twins::Lone> lone = twins_->advance(left, right)) {
+      Recording& owner = lone->is_left ? left_ : right_;
+      const Variable block =
+          variable_of(owner, *lone->block, owner.arguments_of(lone->is_left ? left : right), choices_);
       return Parting{left, Stage::kInput,
-                     fmt::format("only {} has {}", (twins_.left_only ? left_ : right_).path(), *lone)};
+                     fmt::format("only {} has '{}' ({} bytes)", owner.path(), block.name, lone->block->size)};
     }
-    relate_addresses(left, right);
 
-    std::vector<Mismatch> found = compare_memory(left_.before(left), right_.before(right));
+    std::vector<Mismatch> found = compare_memory(left, left_.before(left), right_.before(right));
     compare_arguments(left, right, found);
     if (!found.empty()) return Parting{left, Stage::kInput, "its input differs", std::move(found)};
     if (left.has_output() != right.has_output()) {
       return Parting{left, Stage::kOutput,
                      fmt::format("it finished only in {}", (left.has_output() ? left_ : right_).path())};
     }
-    if (left.has_output()) found = compare_memory(left_.after(left), right_.after(right));
+    if (left.has_output()) found = compare_memory(left, left_.after(left), right_.after(right));
     if (found.empty()) return std::nullopt;
     if (const std::optional<std::string> argument = find_bent_pointer(left, right)) {
       return Parting{left, Stage::kInput, *argument + " points elsewhere, so its output differs", std::move(found)};
@@ -152,12 +113,11 @@ class RunComparer {
 
   /// An argument that points to another variable in one run, or to another place in it.
   std::optional<std::string> find_bent_pointer(const Launch& left, const Launch& right) {
+    const std::vector<const Region*> regions = left_.regions_of(left);
     for (const auto& [ours, theirs] : pair_arguments(left, right)) {
-      const auto twins =
-          std::ranges::find(twins_.pairs, ours.region, [](const auto& pair) { return pair.first.region->id; });
-      if (twins == twins_.pairs.end()) continue;
-      const auto& [variable, twin] = *twins;
-      if (ours.value - variable.region->address == theirs.value - twin->address) continue;
+      const auto target = std::ranges::find(regions, ours.region, &Region::id);
+      const Region* const twin = target != regions.end() ? twins_->twin_of(**target) : nullptr;
+      if (twin == nullptr || ours.value - (*target)->address == theirs.value - twin->address) continue;
       return ours.name.empty() ? fmt::format("argument {}", ours.position + 1) : fmt::format("'{}'", ours.name);
     }
     return std::nullopt;
@@ -177,21 +137,6 @@ class RunComparer {
     return "the same input gave different output";
   }
 
-  void relate_addresses(const Launch& left, const Launch& right) {
-    relocation_ = {};
-    RangeSet whole_images;
-    for (const Region* theirs : right_.images_of(right)) {
-      for (const Region* ours : left_.images_of(left)) {
-        if (ours->size != theirs->size || left_.code(ours->code).bytes != right_.code(theirs->code).bytes) continue;
-        relocation_.add(theirs->range(), ours->address, theirs->address);
-        whole_images.add(theirs->range());
-      }
-    }
-    for (const auto& [variable, twin] : twins_.pairs) {
-      if (!whole_images.contains(twin->address)) relocation_.add(twin->range(), variable.region->address, twin->origin);
-    }
-  }
-
   /// Without its type, there is no telling which bytes of an argument mean something.
   void compare_arguments(const Launch& left, const Launch& right, std::vector<Mismatch>& found) {
     const std::vector<Argument> theirs = right_.arguments_of(right);
@@ -200,40 +145,32 @@ class RunComparer {
       const std::optional<Value> ours = value_of(left_, argument);
       std::optional<Value> other = twin != theirs.end() ? value_of(right_, *twin) : std::nullopt;
       if (!ours || !other || ours->encoding != other->encoding || ours->width != other->width) continue;
-      other->bits = relocation_(other->bits);
+      other->bits = twins_->relocation()(other->bits);
       if (ours->bits == other->bits || leniency_.accepts(*ours, *other)) continue;
       found.push_back(
           {argument.name, left_.type(argument.type)->name, 1, 1, {{argument.name, 0, ours->text(), other->text()}}});
     }
   }
 
-  std::vector<Mismatch> compare_memory(const Snapshot& left, const Snapshot& right) {
-    std::vector<Mismatch> found;
+  std::vector<Mismatch> compare_memory(const Launch& launch, const Snapshot& left, const Snapshot& right) {
+    const RangeSet suspects = twins_->take_suspects(left, right);
+    const std::vector<Argument> arguments = left_.arguments_of(launch);
     std::uint64_t shift = 0;
-    bool was_compared = false;
     const MemoryPair memory{
         [&](std::uint64_t address, std::span<std::byte> bytes) { left_.read(left, address, bytes); },
         [&](std::uint64_t address, std::span<std::byte> bytes) {
           right_.read(right, address + shift, bytes);
-          relocation_.apply(address + shift, bytes);
+          twins_->relocation().apply(address + shift, bytes);
         },
-        [&](Range part) {
-          return was_compared && piece_at(left, part.begin) == piece_at(last_left_, part.begin) &&
-                 piece_at(right, part.begin + shift) == piece_at(last_right_, part.begin + shift) &&
-                 piece_at(right, part.end - 1 + shift) == piece_at(last_right_, part.end - 1 + shift);
-        }};
-    std::map<Id, Id> compared;
-    for (const auto& [variable, twin] : twins_.pairs) {
-      shift = twin->address - variable.region->address;
-      was_compared = last_twins_[variable.region->id] == twin->id;
-      compared[variable.region->id] = twin->id;
+        [&](Range part) { return !suspects.overlaps(part); }};
+    std::vector<Mismatch> found;
+    for (const auto [ours, theirs] : twins_->pairs_in(suspects)) {
+      shift = theirs->address - ours->address;
+      const Variable variable = variable_of(left_, *ours, arguments, choices_);
       std::optional<Mismatch> mismatch = comparer_.compare(variable, memory, leniency_);
       if (mismatch && is_raw_) comparer_.print_runs(variable, memory, leniency_);
       if (mismatch) found.push_back(std::move(*mismatch));
     }
-    last_left_ = left;
-    last_right_ = right;
-    last_twins_ = std::move(compared);
     return found;
   }
 
@@ -243,15 +180,10 @@ class RunComparer {
   Leniency leniency_;
   bool is_raw_;
   Comparer comparer_;
-  Twins twins_;
-  Relocation relocation_;  ///< From the right run's addresses to the left's.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Twins> by_devices_;
+  Twins* twins_ = nullptr;  ///< For the launches in hand.
   /// By the left run's kernel and the right run's image.
   std::map<std::pair<Id, Id>, std::optional<std::string>> counterparts_;
-
-  // What was last found equal, so that each step costs only as much as changed.
-  Snapshot last_left_;
-  Snapshot last_right_;
-  std::map<Id, Id> last_twins_;
 };
 
 RunComparison compare_runs(const Request& request, Recording& left, Recording& right) {

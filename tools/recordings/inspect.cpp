@@ -20,7 +20,7 @@ Overview survey(Recording& recording) {
 LaunchDetails examine(Recording& recording, const Launch& launch, const TypeChoices& choices) {
   choices.require_names_in(recording, {&launch, 1});
   LaunchDetails details{launch, device::describe(recording.code(recording.image_of(launch).code).image())};
-  const std::vector<Variable> variables = by_address(variables_of(recording, launch, choices));
+  const std::vector<Variable> variables = variables_of(recording, launch, choices);
   for (const Argument& argument : recording.arguments_of(launch)) {
     const std::optional<Value> value = value_of(recording, argument);
     const Type* const type = recording.type(argument.type);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "record/kernel_name.hpp"
+#include "record/wording.hpp"
 #include "recordings/reports.hpp"
 
 namespace heddle::recordings {

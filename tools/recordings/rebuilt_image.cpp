@@ -6,14 +6,18 @@
 #include <cerrno>
 #include <cstring>
 
+#include "debug/kernel_name.hpp"
 #include "device/image_format.hpp"
 #include "os/file.hpp"
 #include "record/elf_file.hpp"
-#include "record/kernel_name.hpp"
 #include "record/problem.hpp"
+#include "record/wording.hpp"
 
 namespace heddle::recordings {
 namespace {
+
+using debug::KernelName;
+using debug::kKernelPrefix;
 
 constexpr auto kNowhere = std::string_view::npos;
 
@@ -70,8 +74,7 @@ RebuiltProgram::Successor RebuiltProgram::find(const std::string& kernel, ByteVi
   }
   throw Problem(
       fmt::format("'{}' has no kernel that matches {}\n  hint: build it for the same device; its function must keep "
-                  "its name, and either "
-                  "its number of target regions or this one's line",
+                  "its name, and either its number of target regions or this one's line",
                   path_, describe_kernel(kernel)));
 }
 

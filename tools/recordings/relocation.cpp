@@ -13,6 +13,14 @@ void Relocation::add(record::Range from, std::uint64_t to, std::uint64_t origin)
   hull_ = {std::min({hull_.begin, from.begin, origin}), std::max({hull_.end, from.end + 1, origin + 1})};
 }
 
+void Relocation::remove(std::uint64_t begin) {
+  const auto node = by_begin_.extract(begin);
+  if (!node || node.mapped().origin == begin) return;
+  const auto [first, last] = distance_by_origin_.equal_range(node.mapped().origin);
+  distance_by_origin_.erase(
+      std::find_if(first, last, [&](const auto& entry) { return entry.second == node.mapped().distance; }));
+}
+
 Relocation Relocation::inverse() const {
   Relocation back;
   for (const auto& [begin, move] : by_begin_) {
@@ -24,8 +32,9 @@ Relocation Relocation::inverse() const {
 std::uint64_t Relocation::operator()(std::uint64_t address) const {
   const auto above = by_begin_.upper_bound(address);
   const Move* const below = above != by_begin_.begin() ? &std::prev(above)->second : nullptr;
-  const auto origin = distance_by_origin_.find(address);
-  if (origin != distance_by_origin_.end() && (below == nullptr || below->from.begin != address)) {
+  const auto origin = distance_by_origin_.lower_bound(address);
+  const bool is_origin = origin != distance_by_origin_.end() && origin->first == address;
+  if (is_origin && (below == nullptr || below->from.begin != address)) {
     return address + origin->second;
   }
   return below != nullptr && address <= below->from.end ? address + below->distance : address;

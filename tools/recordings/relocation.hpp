@@ -15,6 +15,8 @@ class Relocation {
  public:
   /// `from` must not overlap an earlier one. `origin` moves with it, even from outside it.
   void add(record::Range from, std::uint64_t to, std::uint64_t origin);
+  /// What `add` was given with that beginning, if anything.
+  void remove(std::uint64_t begin);
   Relocation inverse() const;
 
   std::uint64_t operator()(std::uint64_t address) const;
@@ -29,7 +31,7 @@ class Relocation {
   };
 
   std::map<std::uint64_t, Move> by_begin_;
-  std::map<std::uint64_t, std::uint64_t> distance_by_origin_;
+  std::multimap<std::uint64_t, std::uint64_t> distance_by_origin_;  ///< Of several, the first counts.
   record::Range hull_{UINT64_MAX, 0};
 };
 

@@ -50,7 +50,7 @@ std::vector<Mismatch> verify(Recording& recording, const Launch& launch, Stage& 
   const MemoryPair memory{recordings::memory_of(recording, recording.after(launch)), memory_of(stage)};
   std::vector<Mismatch> mismatches;
   Comparer comparer;
-  for (const Variable& variable : by_address(variables_of(recording, launch, plan.choices))) {
+  for (const Variable& variable : variables_of(recording, launch, plan.choices)) {
     if (!stage.has(*variable.region)) continue;
     if (auto mismatch = comparer.compare(variable, memory, plan.leniency)) mismatches.push_back(std::move(*mismatch));
   }

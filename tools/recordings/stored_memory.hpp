@@ -10,23 +10,12 @@ inline Memory memory_of(Recording& recording, Snapshot snapshot) {
   };
 }
 
-inline Id piece_at(const Snapshot& snapshot, std::uint64_t address) {
-  const auto version = snapshot.find(chunk_of(address));
-  return version != snapshot.end() ? version->second : 0;
-}
-
 /// Before and after a launch that has output. Chunks that it left alone are never read.
 inline MemoryPair memory_around(Recording& recording, const Launch& launch) {
   const Snapshot before = recording.before(launch);
   const Snapshot after = recording.after(launch);
   return {memory_of(recording, before), memory_of(recording, after),
           [=](Range part) { return piece_at(before, part.begin) == piece_at(after, part.begin); }};
-}
-
-/// The order in which each chunk is read just once.
-inline std::vector<Variable> by_address(std::vector<Variable> variables) {
-  std::ranges::sort(variables, {}, [](const Variable& variable) { return variable.region->address; });
-  return variables;
 }
 
 }  // namespace heddle::recordings

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "record/kernel_name.hpp"
+#include "record/wording.hpp"
 #include "recordings/reports.hpp"
 
 namespace heddle::recordings {

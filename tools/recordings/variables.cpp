@@ -7,8 +7,8 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "record/kernel_name.hpp"
 #include "record/problem.hpp"
+#include "record/wording.hpp"
 
 namespace heddle::recordings {
 namespace {
@@ -41,7 +41,7 @@ const Type* type_named(std::string_view name) {
   throw Problem(fmt::format("--as does not know the type '{}'\n  hint: it knows {}", name, known));
 }
 
-std::string name_of(const Region& region, const std::vector<Argument>& arguments) {
+std::string name_of(const Region& region, std::span<const Argument> arguments) {
   if (!region.name.empty()) return region.kind == RegionKind::kGlobal ? source_name(region.name) : region.name;
   std::string names;
   for (const Argument& argument : arguments) {
@@ -88,21 +88,28 @@ const Type* TypeChoices::find(const Variable& variable) const {
   return nullptr;
 }
 
+Variable variable_of(Recording& recording, const Region& region, std::span<const Argument> arguments,
+                     const TypeChoices& choices) {
+  Variable variable{&region, name_of(region, arguments), region.stem, region.origin, recording.type(region.type)};
+  if (variable.stem.empty()) {
+    const bool is_section = variable.name.ends_with(']');
+    variable.stem = variable.name.substr(0, is_section ? variable.name.rfind('[') : std::string::npos);
+  }
+  if (const Type* chosen = choices.find(variable)) variable.type = chosen;
+  if (variable.type == nullptr) variable.type = &named_types().front();
+  // A pointer can be bent to anywhere, and elements before the first have no good name.
+  if (variable.origin > region.address || !variable.is_typed()) variable.origin = region.address;
+  return variable;
+}
+
 std::vector<Variable> variables_of(Recording& recording, const Launch& launch, const TypeChoices& choices) {
   const std::vector<Argument> arguments = recording.arguments_of(launch);
+  std::vector<const Region*> regions = recording.regions_of(launch);
+  std::ranges::sort(regions, {}, &Region::address);
   std::vector<Variable> variables;
-  for (const Region* region : recording.regions_of(launch)) {
-    if (region->kind == RegionKind::kImage) continue;
-    Variable variable{region, name_of(*region, arguments), region->stem, region->origin, recording.type(region->type)};
-    if (variable.stem.empty()) {
-      const bool is_section = variable.name.ends_with(']');
-      variable.stem = variable.name.substr(0, is_section ? variable.name.rfind('[') : std::string::npos);
-    }
-    if (const Type* chosen = choices.find(variable)) variable.type = chosen;
-    if (variable.type == nullptr) variable.type = &named_types().front();
-    // A pointer can be bent to anywhere, and elements before the first have no good name.
-    if (variable.origin > region->address || !variable.is_typed()) variable.origin = region->address;
-    variables.push_back(std::move(variable));
+  variables.reserve(regions.size());
+  for (const Region* region : regions) {
+    if (region->kind != RegionKind::kImage) variables.push_back(variable_of(recording, *region, arguments, choices));
   }
   return variables;
 }

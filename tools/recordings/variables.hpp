@@ -36,7 +36,11 @@ class TypeChoices {
   std::map<std::string, const Type*> by_name_;
 };
 
-/// Oldest first.
+/// `arguments` are a launch's, which name what has no name of its own.
+Variable variable_of(Recording& recording, const Region& region, std::span<const Argument> arguments,
+                     const TypeChoices& choices);
+
+/// By address, so that each chunk is read just once.
 std::vector<Variable> variables_of(Recording& recording, const Launch& launch, const TypeChoices& choices);
 
 /// One number, as it lies in memory.

@@ -36,7 +36,7 @@ static_assert(offsetof(FileHeader, application_id) == 68);
 std::set<std::string> schema() {
   std::set<std::string> statements;
   for_each_table([&]<typename Row>(const Row&) {
-    const bool has_compound_key = std::strchr(Row::kKey, ',') != nullptr;
+    const bool has_compound_key = std::string_view(Row::kKey).contains(',');
     statements.insert(format("CREATE TABLE %s(%s, checksum INTEGER, PRIMARY KEY(%s))%s", Row::kTable, Row::kColumns,
                              Row::kKey, has_compound_key ? " WITHOUT ROWID" : ""));
   });
@@ -75,8 +75,6 @@ template <typename... Cases>
 struct Overloaded : Cases... {
   using Cases::operator()...;
 };
-template <typename... Cases>
-Overloaded(Cases...) -> Overloaded<Cases...>;
 
 /// Each cell's bytes are hashed with the hash of those before as the seed.
 template <typename Cells>
@@ -126,11 +124,10 @@ Database::Database(const std::string& path) : path_(path.starts_with('/') ? path
 
 /// It opens for reading alone where it may not write.
 void Database::connect() {
-  sqlite3* connection = nullptr;
-  const int code = sqlite3_open_v2(path_.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
-  connection_.reset(connection);
+  const int code =
+      sqlite3_open_v2(path_.c_str(), std::out_ptr(connection_), SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
   check(code);
-  sqlite3_busy_handler(connection, wait_for_writer, nullptr);
+  sqlite3_busy_handler(connection_.get(), wait_for_writer, nullptr);
 }
 
 bool Database::is_open_as(int descriptor) const {
@@ -232,11 +229,8 @@ void Database::execute(const char* sql) { check(sqlite3_exec(connection_.get(), 
 
 sqlite3_stmt* Database::prepare(const std::string& sql) {
   auto& statement = statements_[sql];
-  if (statement == nullptr) {
-    sqlite3_stmt* prepared = nullptr;
-    check(sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &prepared, nullptr));
-    statement.reset(prepared);
-  }
+  if (statement == nullptr)
+    check(sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, std::out_ptr(statement), nullptr));
   return statement.get();
 }
 

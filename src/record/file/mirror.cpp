@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstring>
+
 #include "record/problem.hpp"
 
 namespace heddle::record {

@@ -112,6 +112,10 @@ void Recording::load_regions() {
     all[end.region - 1].end = end.launch;
   });
   regions_ = std::move(all);
+  for (const Lifetime& each : regions_) {
+    if (each.end != UINT64_MAX) ended_.push_back(&each);
+  }
+  std::ranges::sort(ended_, {}, &Lifetime::end);
 }
 
 /// Going through the launches in order then costs only as much as comes and goes.
@@ -148,6 +152,25 @@ std::vector<const Region*> Recording::regions_of(const Launch& launch) {
     expect(is_live_image(launch.entry.image), "an image is missing");
     return live;
   });
+}
+
+Turnover Recording::turnover(const Launch& earlier, const Launch& later) {
+  Turnover turnover;
+  for (auto next = std::ranges::upper_bound(ended_, earlier.number, {}, &Lifetime::end);
+       next != ended_.end() && (*next)->end <= later.number; ++next) {
+    const Region& region = (*next)->region;
+    if (region.device == later.device && region.first_launch <= earlier.number) turnover.gone.push_back(&region);
+  }
+  std::ranges::sort(turnover.gone, {}, &Region::id);
+  const auto start_of = [](const Lifetime& each) { return each.region.first_launch; };
+  for (auto next = std::ranges::upper_bound(regions_, earlier.number, {}, start_of);
+       next != regions_.end() && start_of(*next) <= later.number; ++next) {
+    if (next->region.device == later.device && next->end > later.number) turnover.come.push_back(&next->region);
+  }
+  naming_file([&] {
+    expect(earlier.regions + turnover.come.size() == later.regions + turnover.gone.size(), "a variable is missing");
+  });
+  return turnover;
 }
 
 std::vector<const Region*> Recording::images_of(const Launch& launch) {
@@ -244,13 +267,31 @@ const Bytes& Recording::content_of(Id piece) {
 void Recording::read(const Snapshot& snapshot, std::uint64_t address, std::span<std::byte> bytes) {
   for_each_chunk_part(Range::of(address, bytes.size()), [&](Range part) {
     const std::span<std::byte> wanted = bytes.subspan(part.begin - address, part.size());
-    const auto version = snapshot.find(chunk_of(part.begin));
+    const Id piece = piece_at(snapshot, part.begin);
     ByteView stored;
-    if (version != snapshot.end()) stored = naming_file([&] { return ByteView(content_of(version->second)); });
+    if (piece != 0) stored = naming_file([&] { return ByteView(content_of(piece)); });
     stored = stored.subspan(std::min<std::size_t>(part.begin % kChunkBytes, stored.size()));
     const std::size_t size = std::min(stored.size(), wanted.size());
     std::copy_n(stored.data(), size, wanted.data());
     std::memset(wanted.data() + size, 0, wanted.size() - size);
+  });
+}
+
+RangeSet Recording::changes(const Snapshot& earlier, const Snapshot& later) {
+  // Comparing this much costs about as much as one more range does.
+  constexpr std::uint64_t kShortestGap = 16384;
+  return naming_file([&] {
+    RangeSet changes;
+    for (const auto& [address, piece] : later) {
+      const Id before = piece_at(earlier, address);
+      if (piece == before) continue;
+      std::vector<Range> outline{{0, kChunkBytes}};
+      database_.select<PieceRow>("WHERE id = ? AND base = ?", {piece, before}, [&](const PieceRow& row, std::uint64_t) {
+        outline = outline_of(expand_runs_(row.runs), kShortestGap);
+      });
+      for (const Range run : outline) changes.add(Range::of(address + run.begin, run.size()));
+    }
+    return changes;
   });
 }
 

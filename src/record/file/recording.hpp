@@ -32,6 +32,18 @@ struct Code {
 /// A device's memory at one step: the piece in each chunk that holds more than zeros, by address.
 using Snapshot = std::map<std::uint64_t, Id>;
 
+/// Zero if the chunk that has the address holds only zeros.
+inline Id piece_at(const Snapshot& snapshot, std::uint64_t address) {
+  const auto version = snapshot.find(chunk_of(address));
+  return version != snapshot.end() ? version->second : 0;
+}
+
+/// The regions that one launch has and another has not, oldest first.
+struct Turnover {
+  std::vector<const Region*> gone;
+  std::vector<const Region*> come;
+};
+
 /// Reads a recording. All that it gives out has passed its checksum, is complete and fits together. Anything else makes
 /// it throw a `Problem` that names the file.
 ///
@@ -52,6 +64,9 @@ class Recording {
   std::vector<const Region*> regions_of(const Launch& launch);
   std::vector<const Region*> images_of(const Launch& launch);
   const Region& image_of(const Launch& launch);
+  /// Between two launches on one device, at no cost for the regions that stay. `earlier` has been to this or to
+  /// `regions_of`.
+  Turnover turnover(const Launch& earlier, const Launch& later);
   /// One that `regions_of` has given.
   const Region& region(Id id) const { return regions_.at(id - 1).region; }
 
@@ -63,6 +78,8 @@ class Recording {
   /// The launch must have output.
   Snapshot after(const Launch& launch);
   void read(const Snapshot& snapshot, std::uint64_t address, std::span<std::byte> bytes);
+  /// Takes in all that differs between two snapshots of one device, and little more if one follows the other.
+  RangeSet changes(const Snapshot& earlier, const Snapshot& later);
 
   /// Reads every row. `report` hears of the bytes read so far.
   void verify_checksums(FunctionRef<void(std::uint64_t)> report);
@@ -98,6 +115,7 @@ class Recording {
   std::map<Id, Code> codes_;
   std::map<Id, Type> types_;
   std::vector<Lifetime> regions_;       ///< By id, from 1. Empty until one is needed.
+  std::vector<const Lifetime*> ended_;  ///< By their end.
   std::vector<const Lifetime*> begun_;  ///< Those of all devices at `swept_launch_`.
   std::uint64_t swept_launch_ = 0;
   std::size_t swept_regions_ = 0;

@@ -1,11 +1,9 @@
-#include "record/kernel_name.hpp"
+#include "debug/kernel_name.hpp"
 
+#include <algorithm>
 #include <charconv>
 
-#include "base/text.hpp"
-#include "debug/object.hpp"
-
-namespace heddle::record {
+namespace heddle::debug {
 namespace {
 
 constexpr auto kNowhere = std::string_view::npos;
@@ -18,16 +16,6 @@ std::optional<unsigned long> take_number(std::string_view& text, std::string_vie
   if (error != std::errc()) return std::nullopt;
   text.remove_prefix(end - text.data());
   return number;
-}
-
-std::string without_parameters(std::string name) {
-  if (name.ends_with(" const")) name.resize(name.rfind(' '));
-  int depth = 0;
-  for (std::size_t index = name.ends_with(')') ? name.size() : 0; index-- > 0;) {
-    depth += name[index] == ')' ? 1 : name[index] == '(' ? -1 : 0;
-    if (depth == 0) return name.substr(0, index);
-  }
-  return name;
 }
 
 }  // namespace
@@ -48,18 +36,4 @@ std::optional<KernelName> KernelName::parse(std::string_view text) {
   return std::nullopt;
 }
 
-std::string count_launches(std::uint64_t count) { return with_commas(count) + (count == 1 ? " launch" : " launches"); }
-
-std::string source_name(const std::string& symbol) {
-  if (symbol == "_QQmain") return "main";
-  // Flang marks each part with a capital, and the last part is the name.
-  if (symbol.starts_with("_Q")) return symbol.substr(symbol.find_last_of("QMSFPEC") + 1);
-  return without_parameters(debug::demangle(symbol.c_str()));
-}
-
-std::string describe_kernel(const std::string& symbol) {
-  const std::optional<KernelName> name = KernelName::parse(symbol);
-  return name ? source_name(name->function) + ":" + std::to_string(name->line) : symbol;
-}
-
-}  // namespace heddle::record
+}  // namespace heddle::debug
