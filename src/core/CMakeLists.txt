@@ -6,6 +6,7 @@ target_sources(heddle_runtime PRIVATE
   lock.cpp
   loop/doacross.cpp
   loop/loop.cpp
+  loop/shared_block.cpp
   loop/workshare.cpp
   memory/allocator.cpp
   memory/pages.cpp

@@ -168,6 +168,20 @@ void doacross_block(int width) {
   }
 }
 
+// An `ordered` clause makes the schedule monotonic, though Clang does not say so for a doacross nest.
+void doacross_chunks_come_in_order() {
+  std::atomic<int> done{0};
+  int previous = -1;
+#pragma omp parallel for ordered(1) schedule(dynamic) num_threads(2) firstprivate(previous)
+  for (int number = 0; number < kMost; ++number) {
+    EXPECT(number > previous);
+    previous = number;
+    while (number == 0 && done < kMost - 1) sched_yield();
+    ++done;
+#pragma omp ordered depend(source)
+  }
+}
+
 // With this many threads, those who wait for an iteration go straight to sleep.
 void crowded_team_takes_turns() {
   int turn = 0;
@@ -218,6 +232,7 @@ int main() {
   ordered_regions();
   doacross();
   for (const int width : {3, 11, 199}) doacross_block(width);
+  doacross_chunks_come_in_order();
   crowded_team_takes_turns();
   scan_and_conditional_lastprivate();
 }

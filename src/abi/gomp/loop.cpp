@@ -3,7 +3,6 @@
 
 #include <alloca.h>
 
-#include <algorithm>
 #include <cstdarg>
 #include <cstdint>
 #include <span>
@@ -81,7 +80,7 @@ bool start_doacross(unsigned depth, const Bound* counts, std::uint64_t code, std
   for (const Bound count : std::span(counts, depth)) nest.push_back({.count = count});
   Member& member = *Thread::current().member;
   member.doacross.begin(member, std::move(nest));
-  return start({.count = counts[0]}, code | kMonotonic, chunk, first, end, caller);
+  return start({.count = counts[0]}, code, chunk, first, end, caller);
 }
 
 // Sections count from one, and zero means that none is left.
@@ -109,8 +108,8 @@ HEDDLE_INLINE Thread& end_construct(CodeAddress caller) {
   Thread& thread = Thread::current();
   Member& member = *thread.member;
   member.loop.end(caller);
-  member.doacross.end(member);
-  member.construct_block.leave(member);
+  member.doacross.end();
+  member.construct_block.leave();
   return thread;
 }
 

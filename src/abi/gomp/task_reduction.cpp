@@ -71,7 +71,7 @@ void gomp::register_reductions(Thread& thread, Reductions& reductions) {
 void gomp::register_workshare_reductions(Thread& thread, Reductions& reductions, CodeAddress caller) {
   core::Member& member = *thread.member;
   supply_blocks(reductions, member.team_size(), [&](std::size_t size, std::size_t alignment) {
-    return member.reduction_block.enter(member, size, alignment);
+    return member.reduction_blocks.emplace_back().enter(member, size, alignment);
   });
   core::begin_taskgroup(thread, core::ScopeOrigin::kRuntime, caller);
   add_to_current_scope(thread, reductions);
@@ -92,7 +92,8 @@ HEDDLE_EXPORT void GOMP_scope_start(Reductions* reductions) {
 HEDDLE_EXPORT void GOMP_workshare_task_reduction_unregister(bool cancelled) {
   Thread& thread = Thread::current();
   core::end_taskgroup(thread, HEDDLE_CALLER);
-  thread.member->reduction_block.leave(*thread.member);
+  thread.member->reduction_blocks.back().leave();
+  thread.member->reduction_blocks.pop_back();
   if (!cancelled) core::pass_barrier(thread, events::Wait::kInternalBarrier, HEDDLE_CALLER);
 }
 

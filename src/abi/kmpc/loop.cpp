@@ -265,7 +265,4 @@ HEDDLE_EXPORT void __kmpc_doacross_wait(const Location*, ThreadId, const std::in
   member.doacross.wait(member, iteration);
 }
 
-HEDDLE_EXPORT void __kmpc_doacross_fini(const Location*, ThreadId) {
-  core::Member& member = *Thread::current().member;
-  member.doacross.end(member);
-}
+HEDDLE_EXPORT void __kmpc_doacross_fini(const Location*, ThreadId) { Thread::current().member->doacross.end(); }

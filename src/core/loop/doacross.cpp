@@ -23,7 +23,6 @@ std::uint64_t bit_of(std::uint64_t number) { return std::uint64_t{1} << (number 
 
 void Doacross::begin(Member& member, std::vector<Iterations> nest) {
   nest_ = std::move(nest);
-  posted_ = nullptr;
   row_bits_ = 1;
   last_posted_ = {};
   last_awaited_ = {};
@@ -68,7 +67,7 @@ void Doacross::await_bit(Member& member, const std::int64_t* values) {
   const std::uint64_t index = *number / kBitsInWord;
   const std::uint64_t bit = bit_of(*number);
   const auto has_it = [&](const KnownWord& known) { return known.index == index && (known.bits & bit) != 0; };
-  if (posted_ != nullptr && !has_it(last_posted_) && !has_it(last_awaited_[0]) && !has_it(last_awaited_[1])) {
+  if (is_shared() && !has_it(last_posted_) && !has_it(last_awaited_[0]) && !has_it(last_awaited_[1])) {
     if (last_awaited_[0].index != index) last_awaited_[1] = last_awaited_[0];
     const auto look = [&] {
       // Acquire: pairs with `set_bit`.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/loop/iterations.hpp"
-#include "core/loop/workshare.hpp"
+#include "core/loop/shared_block.hpp"
 #include "events/events.hpp"
 
 namespace heddle::core {
@@ -19,19 +19,25 @@ class Doacross {
  public:
   /// `nest` has the outermost loop first.
   void begin(Member& member, std::vector<Iterations> nest);
-  void end(const Member& member) { block_.leave(member); }
+  void end() {
+    block_.leave();
+    posted_ = nullptr;
+  }
+
+  /// Whether the member is in a nest that it shares with teammates.
+  bool is_shared() const { return posted_ != nullptr; }
 
   std::size_t depth() const { return nest_.size(); }
 
   /// `values` has the value of each loop's variable.
   HEDDLE_INLINE void post(Member& member, const std::int64_t* values) {
     events::emit(&events::Listener::doacross, true, {values, depth()});
-    if (posted_ != nullptr) set_bit(member, values);
+    if (is_shared()) set_bit(member, values);
   }
 
   /// Returns at once for an iteration that is not in the nest.
   HEDDLE_INLINE void wait(Member& member, const std::int64_t* values) {
-    if (posted_ != nullptr || events::attached()) await_bit(member, values);
+    if (is_shared() || events::attached()) await_bit(member, values);
   }
 
  private:
@@ -51,7 +57,7 @@ class Doacross {
   KnownWord last_posted_;
   std::array<KnownWord, 2> last_awaited_;
   SharedBlock block_;
-  /// Null in a team of one, whose iterations run in order anyway.
+  /// Null outside a nest, and in a team of one, whose iterations run in order anyway.
   std::atomic<std::uint64_t>* posted_ = nullptr;
 };
 

@@ -13,7 +13,6 @@ namespace {
 
 using config::ScheduleKind;
 using events::Edge;
-
 using events::Listener;
 using Run = sync::StealableRange::Run;
 
@@ -75,7 +74,9 @@ void Loop::start(Member& member, const Iterations& iterations, Schedule schedule
     next_number_ = member.index;
   } else if (schedule.kind == ScheduleKind::kGuided) {
     method_ = Method::kGuided;
-  } else if (schedule.monotonic || ordered_ || chunk_count_ < kFewestChunksToSteal * team_size || events::attached()) {
+  } else if (schedule.monotonic || ordered_ || chunk_count_ < kFewestChunksToSteal * team_size || events::attached() ||
+             member.doacross.is_shared()) {
+    // In a doacross nest, ranges would make each member wait for all of the one before.
     method_ = Method::kCounter;
     pacing_.begin_loop();
   } else {

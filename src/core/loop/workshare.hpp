@@ -2,10 +2,10 @@
 
 #include <array>
 #include <atomic>
-#include <cstddef>
 #include <cstdint>
 
 #include "base/compiler.hpp"
+#include "core/loop/shared_block.hpp"
 #include "sync/range.hpp"
 
 namespace heddle::core {
@@ -19,9 +19,7 @@ struct alignas(kFalseSharingRange) Workshare {
   std::atomic<std::uint64_t> next{0};
   /// In an ordered loop: the iteration whose turn it is.
   std::atomic<std::uint64_t> turn{0};
-  /// See `SharedBlock`.
-  std::atomic<void*> block{nullptr};
-  std::atomic<std::uint32_t> block_leavers{0};
+  SharedBlock::Handover block;
 
   void reset();
 };
@@ -36,7 +34,8 @@ class WorkshareCursor {
   static constexpr std::uint32_t kLap = 8;
   static constexpr std::uint32_t kSlots = 3 * kLap;
 
-  /// The slot for the next construct. Every member must enter every construct.
+  /// The slot for the next construct, which is the member's only until it enters another. Every member must enter
+  /// every construct.
   HEDDLE_INLINE std::uint32_t enter(Member& member) {
     if (entered_ % kLap == 0) [[unlikely]]
       begin_lap(member);
@@ -59,23 +58,6 @@ class WorkshareCursor {
   std::uint64_t entered_by_all_ = 0;
   std::atomic<std::uint64_t> laps_begun_{0};
   alignas(kFalseSharingRange) std::array<sync::StealableRange, kSlots> ranges_;
-};
-
-/// Zeroed memory that all members of a team get for one construct. The last to leave frees it.
-class SharedBlock {
- public:
-  void* enter(Member& member, std::size_t size, std::size_t alignment = kCacheLine);
-  /// Does nothing if the member is not in the block.
-  HEDDLE_INLINE void leave(const Member& member) {
-    if (allocation_ != nullptr) [[unlikely]]
-      leave_entered(member);
-  }
-
- private:
-  void leave_entered(const Member& member);
-
-  void* allocation_ = nullptr;
-  Workshare* workshare_ = nullptr;  // Null in a team of one.
 };
 
 }  // namespace heddle::core

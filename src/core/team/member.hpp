@@ -3,11 +3,13 @@
 #include <atomic>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "base/compiler.hpp"
 #include "config/places.hpp"
 #include "core/loop/doacross.hpp"
 #include "core/loop/loop.hpp"
+#include "core/loop/shared_block.hpp"
 #include "core/loop/workshare.hpp"
 #include "core/task/pacing.hpp"
 #include "core/task/scope.hpp"
@@ -58,6 +60,8 @@ struct Member {
   config::Placement placement;
   /// Outside any parallel region no barrier is sure to come, so tasks run at once where they can.
   bool runs_tasks_eagerly = false;
+  /// The team has several members for each processor. See `await_iteration`.
+  bool is_crowded = false;
   DeferralPacing deferral_pacing;
   TheftPacing theft_pacing;
   std::uint32_t victim_distance = 0;
@@ -65,7 +69,8 @@ struct Member {
   Doacross doacross;
   /// Memory that the compiler asked for along with a worksharing construct.
   SharedBlock construct_block;
-  SharedBlock reduction_block;
+  /// For task reductions: a stack, as a `scope` construct may have others inside it.
+  std::vector<SharedBlock> reduction_blocks;
   sync::Mutex* held_for_reduction = nullptr;
   Task implicit_task;
 
