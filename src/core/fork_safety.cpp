@@ -16,6 +16,8 @@ struct Guarded {
 };
 
 constinit sync::Once handlers_once;
+/// A fork can come between a step of setting up and the end of its `Once`, and the child then repeats the step.
+constinit bool has_inherited_handlers = false;
 constinit sync::Mutex list_mutex;
 constinit Guarded* list = nullptr;
 
@@ -39,6 +41,7 @@ void lock_all() {
 void resume_parent() { unlock_until(nullptr); }
 
 void resume_child() {
+  has_inherited_handlers = true;
   for (const Guarded* entry = list; entry != nullptr; entry = entry->next) {
     if (entry->in_child != nullptr) entry->in_child();
   }
@@ -48,8 +51,13 @@ void resume_child() {
 }  // namespace
 
 void hold_across_fork(sync::Mutex& mutex, void (*in_child)()) {
-  handlers_once.call([] { pthread_atfork(lock_all, resume_parent, resume_child); });
+  handlers_once.call([] {
+    if (!has_inherited_handlers) pthread_atfork(lock_all, resume_parent, resume_child);
+  });
   const std::lock_guard lock(list_mutex);
+  for (const Guarded* entry = list; entry != nullptr; entry = entry->next) {
+    if (entry->mutex == &mutex) return;
+  }
   list = new Guarded{&mutex, in_child, list};
 }
 

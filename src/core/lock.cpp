@@ -31,6 +31,7 @@ void NestLock::refuse_unlock() const {
 
 void free_criticals_of_others(const Thread* survivor) {
   const std::uint32_t held = survivor != nullptr ? survivor->criticals_held : 0;
+  // With more than it can name, a new era would free some of its own.
   if (held != 0 && held > survivor->criticals.size()) return;
   detail::critical_era = sync::Mutex::after(detail::critical_era);
   for (std::uint32_t index = 0; index < held; ++index) survivor->criticals[index]->hold_on_into(detail::critical_era);

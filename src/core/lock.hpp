@@ -45,6 +45,10 @@ class Lock {
   sync::Mutex mutex_;
 };
 
+/// A global lock that shares its cache lines with nothing.
+template <typename AnyLock>
+struct alignas(kFalseSharingRange) Apart : AnyLock {};
+
 /// A lock that the task which holds it may take again. There is no room in it for the task's address, so each thread
 /// keeps a list of the nest locks that its tasks hold.
 class NestLock {
@@ -122,11 +126,15 @@ namespace detail {
 [[gnu::visibility("hidden")]] inline constinit Lock::Era critical_era = Lock::Era::kFirst;
 }
 
+/// For locks that the child of a fork must find free. Only that child changes it, while it has one thread.
+HEDDLE_INLINE Lock::Era critical_era() { return detail::critical_era; }
+
 /// `kind` is a critical section, or an atomic update that the processor cannot do itself.
 HEDDLE_INLINE void enter_critical(Thread& thread, Lock& lock, events::Exclusion kind, CodeAddress caller,
                                   std::uint32_t hint = 0) {
-  lock.lock(kind, caller, detail::critical_era, hint);
-  thread.criticals[thread.criticals_held++ % thread.criticals.size()] = &lock;
+  lock.lock(kind, caller, critical_era(), hint);
+  if (const std::uint32_t depth = thread.criticals_held++; depth < thread.criticals.size()) [[likely]]
+    thread.criticals[depth] = &lock;
 }
 
 HEDDLE_INLINE void leave_critical(Thread& thread, Lock& lock, events::Exclusion kind, CodeAddress caller) {

@@ -91,7 +91,7 @@ class Thread : public events::Subject {
   TeamStack crewed_teams;
   std::int16_t bound_place = -1;
   std::uint32_t criticals_held = 0;
-  /// The critical sections that it is in, if they are no more than fit.
+  /// The outermost of the critical sections that it is in.
   std::array<Lock*, 8> criticals{};
   struct alignas(32) HeldLock {
     NestLock* lock;
