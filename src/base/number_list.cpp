@@ -1,21 +1,10 @@
 #include "base/number_list.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/text.hpp"
 
 namespace heddle {
-namespace {
-
-std::optional<std::uint64_t> parse_end(std::string_view text, std::uint64_t if_empty) {
-  if (text.empty()) return if_empty;
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
-}  // namespace
 
 std::optional<NumberList> NumberList::parse(std::string_view text, std::uint64_t least) {
   std::vector<std::string_view> parts = split(text, ',');
@@ -24,8 +13,8 @@ std::optional<NumberList> NumberList::parse(std::string_view text, std::uint64_t
   NumberList list;
   for (const std::string_view part : parts) {
     const std::vector<std::string_view> ends = split(part, '-');
-    const std::optional<std::uint64_t> first = parse_end(ends.front(), least);
-    const std::optional<std::uint64_t> last = parse_end(ends.back(), UINT64_MAX);
+    const std::optional<std::uint64_t> first = ends.front().empty() ? least : parse_decimal(ends.front());
+    const std::optional<std::uint64_t> last = ends.back().empty() ? UINT64_MAX : parse_decimal(ends.back());
     if (part.empty() || ends.size() > 2 || !first || !last || *first < least || *last < *first) return std::nullopt;
     list.runs_.push_back({*first, *last});
   }

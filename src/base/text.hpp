@@ -2,6 +2,7 @@
 
 #include <cstdarg>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,9 @@ std::string_view trim(std::string_view text);
 
 /// The trimmed pieces between separators. Empty text gives one empty piece.
 std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Nothing unless the text is all decimal digits, and their value is at most `most`. Safe in a signal handler.
+std::optional<std::uint64_t> parse_decimal(std::string_view text, std::uint64_t most = UINT64_MAX);
 
 /// Compares ASCII letters whatever the locale.
 bool equals_ignoring_case(std::string_view left, std::string_view right);

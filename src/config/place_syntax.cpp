@@ -324,7 +324,7 @@ std::string KmpAffinity::show(const Settings& settings) {
 bool HardwareSubset::read(Scanner& scanner, Settings& settings) {
   std::vector<SubsetTerm>& terms = settings.place_request.subset;
   terms.clear();
-  const auto names = [&](Level level) { return std::ranges::count(terms, level, &SubsetTerm::level) > 0; };
+  const auto names = [&](Level level) { return std::ranges::contains(terms, level, &SubsetTerm::level); };
   const bool only_named_levels = scanner.accept(':');
   do {
     SubsetTerm term;

@@ -60,7 +60,7 @@ void bind_this_thread(int place) {
 void restore_original_affinity() {
   const Settings& all = settings();
   if (all.initial_controls.bind == ProcBind::kFalse) return;
-  if (std::ranges::count(all.places, os::CpuSet::of_this_thread()) > 0) all.machine.mask.apply_to_this_thread();
+  if (std::ranges::contains(all.places, os::CpuSet::of_this_thread())) all.machine.mask.apply_to_this_thread();
 }
 
 }  // namespace heddle::config

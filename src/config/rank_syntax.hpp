@@ -11,7 +11,7 @@ namespace heddle::config {
 /// `os::rank` reads this itself. The row warns of a bad value, and shows the rank whoever gave it.
 constexpr Setting rank_row() {
   return {os::kRankVariable,
-          [](std::string_view text, Settings&) { return trim(text).find_first_not_of("0123456789") == text.npos; },
+          [](std::string_view text, Settings&) { return parse_decimal(trim(text), UINT32_MAX).has_value(); },
           [](const Settings&) { return os::rank() ? format("%u", *os::rank()) : ""; },
           [] { return std::string("a number"); }};
 }

@@ -25,8 +25,7 @@ template <DisplayEnvironment kWhenTrue>
 struct Display {
   static std::optional<DisplayEnvironment> read(Scanner& scanner) {
     if (scanner.accept("verbose")) return DisplayEnvironment::kVerbose;
-    const std::optional<bool> wanted = scanner.truth();
-    return wanted ? std::optional(*wanted ? kWhenTrue : DisplayEnvironment::kNo) : std::nullopt;
+    return scanner.truth().transform([](bool wanted) { return wanted ? kWhenTrue : DisplayEnvironment::kNo; });
   }
   static std::string show(DisplayEnvironment value) {
     return value > kWhenTrue ? "VERBOSE" : Flag::show(value == kWhenTrue);

@@ -12,6 +12,7 @@
 #include "config/place_list.hpp"
 #include "config/setting_kinds.hpp"
 #include "os/report.hpp"
+#include "os/resources.hpp"
 
 namespace heddle::config {
 namespace {
@@ -31,7 +32,7 @@ std::vector<std::string> read_environment() {
   std::vector<std::string> assignments;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const auto is_for = [text = std::string_view(*entry)](const Setting& row) { return text.starts_with(row.name); };
-    const bool may_be_ours = kInitialsOfSettings.find(**entry) != std::string_view::npos;
+    const bool may_be_ours = kInitialsOfSettings.contains(**entry);
     if (may_be_ours && std::ranges::any_of(setting_table(), is_for)) assignments.emplace_back(*entry);
   }
   return assignments;
@@ -119,7 +120,7 @@ void amend_settings(const std::vector<std::string_view>& assignments) {
   while (true) {
     std::vector<std::string> all = before->assignments;
     for (const std::string_view assignment : assignments) {
-      if (std::ranges::find(all, assignment) != all.end()) continue;
+      if (std::ranges::contains(all, assignment)) continue;
       std::erase_if(all, [&](const std::string& entry) { return name_of(entry) == name_of(assignment); });
       all.emplace_back(assignment);
     }
@@ -131,7 +132,7 @@ void amend_settings(const std::vector<std::string_view>& assignments) {
     if (!detail::current_settings.compare_exchange_strong(before, after.get(), std::memory_order_acq_rel)) continue;
     const Settings& published = *after.release();
     for (const Complaint& complaint : complaints) {
-      if (std::ranges::count(assignments, complaint.variable, name_of) > 0) warn(published, complaint);
+      if (std::ranges::contains(assignments, complaint.variable, name_of)) warn(published, complaint);
     }
     return;
   }

@@ -26,8 +26,8 @@ enum class DisplayEnvironment : std::uint8_t { kNo, kStandard, kVerbose };
 /// A `spin_ns` that never runs out.
 inline constexpr std::uint64_t kSpinForever = UINT64_MAX;
 
-/// The largest team that a setting may ask for.
-inline constexpr std::uint32_t kMaxThreads = 8192;
+/// No team is larger, whatever a setting or the program asks for.
+inline constexpr std::uint32_t kLargestTeam = 8192;
 
 /// What the process was given.
 struct Machine {
@@ -45,7 +45,7 @@ struct Settings {
   std::vector<std::uint32_t> num_threads_by_level;
   std::vector<ProcBind> bind_by_level;
 
-  std::uint32_t processors = 1;         ///< In the affinity mask.
+  std::uint32_t processors = 1;         ///< In the affinity mask, and in KMP_HW_SUBSET.
   std::uint32_t usable_processors = 1;  ///< Also within the cgroup's quota. The default team size.
 
   std::size_t stack_size = 0;  ///< Of a worker, in bytes.

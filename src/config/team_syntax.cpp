@@ -35,7 +35,7 @@ std::string show_spin(const Settings& settings, std::uint64_t unit, const char* 
 
 bool NumThreads::read(Scanner& scanner, Settings& settings) {
   do {
-    const auto threads = scanner.number(1, kMaxThreads);
+    const auto threads = scanner.number(1, kLargestTeam);
     if (!threads) return false;
     settings.num_threads_by_level.push_back(static_cast<std::uint32_t>(*threads));
   } while (scanner.next_item());

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "base/function_ref.hpp"
@@ -13,7 +14,7 @@ namespace heddle::config {
 
 /// The kinds of unit that hold processors, roughly from the largest down.
 enum class Level : std::uint8_t { kSocket, kDie, kNumaDomain, kLastCache, kL3, kL2, kL1, kCore, kThread };
-inline constexpr std::size_t kLevelCount = static_cast<std::size_t>(Level::kThread) + 1;
+inline constexpr std::size_t kLevelCount = std::to_underlying(Level::kThread) + 1;
 
 struct HardwareThread {
   int processor = 0;   ///< The kernel's number.
@@ -21,7 +22,7 @@ struct HardwareThread {
   /// Threads in one unit have the same number here. A level that the machine lacks repeats a neighbour.
   std::array<int, kLevelCount> units{};
 
-  int unit(Level level) const { return units[static_cast<std::size_t>(level)]; }
+  int unit(Level level) const { return units[std::to_underlying(level)]; }
 };
 
 /// In the order of a walk over the machine, so that neighbours are adjacent.

@@ -45,7 +45,6 @@ struct Pool {
 };
 
 constinit sync::Once pool_once;
-
 constinit Pool* pool = nullptr;
 constinit std::atomic<std::uint32_t> living_count{0};
 
@@ -200,7 +199,6 @@ void return_vacant_thread(Thread& thread) {
 void occupy(Thread& thread, events::ThreadKind kind) {
   const config::Settings& settings = config::settings();
   thread.kind = kind;
-
   thread.can_cancel = settings.cancellation;
   thread.binds_by_level = settings.bind_by_level.size() > 1;
   thread.shows_or_sets_affinity = settings.display_affinity || config::initial_placement().place >= 0;

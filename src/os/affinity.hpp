@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,12 +42,5 @@ class CpuSet {
 
   std::array<unsigned long, kCapacity / kWordBits> words_{};
 };
-
-/// How many processors' worth of time the cgroups of this process allow, rounded up; empty if there is no quota.
-/// Tests give a `root` under which they imitate /proc and /sys.
-std::optional<int> cgroup_processor_quota(const std::string& root = "");
-
-/// Whether the machine's memory is divided into several NUMA nodes.
-bool has_several_memory_nodes();
 
 }  // namespace heddle::os

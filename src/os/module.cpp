@@ -20,6 +20,7 @@ namespace {
 
 /// A child that is forked in the middle of a `dlopen` dies in its own next one. So loads share this lock, and `fork`
 /// takes it alone. Each gives up in time, as the other may be waiting for the loader's lock, which a constructor has.
+/// That is why `core::hold_across_fork`, which waits for ever, would not do.
 constinit pthread_rwlock_t loads = PTHREAD_RWLOCK_INITIALIZER;
 constinit std::atomic<pthread_t> forking_thread{};
 

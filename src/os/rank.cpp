@@ -1,6 +1,5 @@
 #include "os/rank.hpp"
 
-#include <charconv>
 #include <cstdlib>
 
 #include "base/number_list.hpp"
@@ -29,10 +28,7 @@ constexpr Launcher kLaunchers[] = {
 
 std::optional<std::uint32_t> number_in(const char* variable) {
   const char* value = std::getenv(variable);
-  const std::string_view text = trim(value != nullptr ? value : "");
-  std::uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+  return parse_decimal(trim(value != nullptr ? value : ""), UINT32_MAX);
 }
 
 struct Place {
@@ -58,8 +54,7 @@ std::optional<std::uint32_t> rank_count() { return place_in_job().size; }
 
 std::optional<bool> is_among_ranks(std::string_view list, std::uint32_t number) {
   if (trim(list).empty() || equals_ignoring_case(trim(list), "all")) return true;
-  const std::optional<NumberList> ranks = NumberList::parse(list, 0);
-  return ranks ? std::optional(ranks->contains(number)) : std::nullopt;
+  return NumberList::parse(list, 0).transform([&](const NumberList& ranks) { return ranks.contains(number); });
 }
 
 }  // namespace heddle::os

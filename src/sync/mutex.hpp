@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "base/compiler.hpp"
 #include "sync/platform.hpp"
@@ -14,14 +15,14 @@ class Mutex {
   /// Locks that were taken in an earlier era count as free. A forked child starts a new era for the locks whose
   /// holders it did not inherit.
   enum class Era : std::uint32_t { kFirst = 2 };
-  static constexpr Era after(Era era) { return Era{static_cast<std::uint32_t>(era) + 2}; }
+  static constexpr Era after(Era era) { return Era{std::to_underlying(era) + 2}; }
 
   HEDDLE_INLINE void lock(Era era = Era::kFirst) {
     if (!try_lock(era)) [[unlikely]]
-      lock_contended(static_cast<std::uint32_t>(era));
+      lock_contended(std::to_underlying(era));
   }
 
-  HEDDLE_INLINE bool try_lock(Era era = Era::kFirst) { return replace(kFree, static_cast<std::uint32_t>(era)); }
+  HEDDLE_INLINE bool try_lock(Era era = Era::kFirst) { return replace(kFree, std::to_underlying(era)); }
 
   HEDDLE_INLINE void unlock() {
     // Release: pairs with the acquire in `replace`.

@@ -14,7 +14,7 @@ void Once::call_first(FunctionRef<void()> function) {
       os::futex_wait(state_, process);
     } else if (state_.compare_exchange_strong(state, process, std::memory_order_relaxed)) {
       function();
-      state_.store(kDone, std::memory_order_release);
+      state_.store(kDone, std::memory_order_release);  // Pairs with the load above, and with `has_run`.
       os::futex_wake_all(state_);
     }
   }

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/compiler.hpp"
+#include "base/math.hpp"
 #include "sync/mutex.hpp"
 #include "sync/platform.hpp"
 
@@ -55,8 +56,7 @@ class ReadMostlyLock {
   };
 
   HEDDLE_INLINE Count& own_slot() {
-    constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-    const std::uint64_t index = (static_cast<std::uint64_t>(pthread_self()) * kGoldenRatio) >> (64 - kSlotBits);
+    const std::uint64_t index = scatter(pthread_self()) >> (64 - kSlotBits);
     const std::uint64_t bit = std::uint64_t{1} << index;
     // Part of the reader's announcement: a writer looks only at the slots that were ever used.
     if ((used_slots_.load(std::memory_order_seq_cst) & bit) == 0) [[unlikely]]

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <utility>
 
 #include "base/compiler.hpp"
 #include "sync/platform.hpp"
@@ -11,11 +12,7 @@
 namespace heddle::sync {
 
 // The address sanitizer sees a use after free only of what came from the heap.
-#if defined(__clang__)
 inline constexpr bool kSlabsAreBypassed = __has_feature(address_sanitizer);
-#else
-inline constexpr bool kSlabsAreBypassed = false;
-#endif
 
 /// One thread's supply of small blocks, in whole cache lines. A block that another thread frees goes back to its
 /// owner in a batch, so a thread never holds much more than it once had in use. It must outlive all its blocks.
@@ -72,7 +69,7 @@ class Slabs {
     std::uint32_t count = 0;
   };
 
-  static std::size_t index_of(SizeClass size_class) { return static_cast<std::size_t>(size_class); }
+  static std::size_t index_of(SizeClass size_class) { return std::to_underlying(size_class); }
   static std::size_t size_of(SizeClass size_class) {
     const std::size_t index = index_of(size_class);
     return index <= kSmallClasses ? index * kCacheLine : (index - kSmallClasses + 1) * kLargeStep;

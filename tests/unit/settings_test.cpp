@@ -8,6 +8,7 @@
 
 #include "config/display.hpp"
 #include "config/setting_table.hpp"
+#include "os/resources.hpp"
 
 namespace heddle::config {
 namespace {
@@ -98,6 +99,7 @@ TEST(Settings, ABadValueChangesNothingAndGetsOneComplaint) {
       {"OMP_PLACES", "{20},{21}", "threads are not bound"},
       {"KMP_AFFINITY", "explicit", "ignoring it"},
       {"KMP_HW_SUBSET", "1s,2s", "ignoring it"},
+      {"HEDDLE_RANK", "4294967296", "ignoring it"},
   };
   const TaskControls unset = Derived({}).settings.initial_controls;
   for (const auto& [name, typed, outcome] : cases) {
@@ -165,8 +167,8 @@ TEST(Settings, AreAllInTheManual) {
   std::ifstream file(HEDDLE_DOCS_DIR "/settings.md");
   const std::string manual(std::istreambuf_iterator<char>(file), {});
   for (const Setting& row : setting_table()) {
-    EXPECT_NE(manual.find(std::string("`") + row.name + "`"), std::string::npos) << row.name;
-    EXPECT_NE(kInitialsOfSettings.find(row.name[0]), std::string_view::npos) << "never read: " << row.name;
+    EXPECT_TRUE(manual.contains(std::string("`") + row.name + "`")) << row.name;
+    EXPECT_TRUE(kInitialsOfSettings.contains(row.name[0])) << "never read: " << row.name;
   }
 }
 

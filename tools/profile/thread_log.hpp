@@ -13,6 +13,7 @@
 
 #include "base/compiler.hpp"
 #include "base/function_ref.hpp"
+#include "base/math.hpp"
 #include "profile/sites.hpp"
 #include "profile/timeline.hpp"
 
@@ -134,8 +135,7 @@ class alignas(kFalseSharingRange) ThreadLog {
 
   /// Each event looks for a tally, and the index would cost it a division and two pointers to follow.
   HEDDLE_INLINE Tally& remembered(Key key, FunctionRef<Tally&()> find) {
-    constexpr std::uint64_t kMixer = 0x9e3779b97f4a7c15;
-    Recent& recent = recent_[key(key) * kMixer >> (64 - kRecentBits)];
+    Recent& recent = recent_[scatter(key(key)) >> (64 - kRecentBits)];
     if (recent.key != key) [[unlikely]]
       recent = {key, &indexed(key, find)};
     return *recent.tally;

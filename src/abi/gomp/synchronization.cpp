@@ -15,9 +15,8 @@ using events::Wait;
 
 namespace {
 
-struct alignas(kFalseSharingRange) LockApart : core::Lock {};
-constinit LockApart unnamed_critical;
-constinit LockApart atomic_lock;
+constinit core::Apart<core::Lock> unnamed_critical;
+constinit core::Apart<core::Lock> atomic_lock;
 
 // GCC has a bit for each construct, in the core's order.
 core::Cancellable cancellable_of(unsigned bit) { return static_cast<core::Cancellable>(std::countr_zero(bit)); }

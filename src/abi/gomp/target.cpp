@@ -7,6 +7,7 @@
 #include <cstring>
 #include <vector>
 
+#include "abi/gomp/parallel.hpp"
 #include "abi/gomp/task.hpp"
 #include "abi/tgt/target_task.hpp"
 #include "base/compiler.hpp"
@@ -19,17 +20,17 @@
 
 using namespace heddle;
 using core::Thread;
+using gomp::Body;
 using std::size_t;
 
 namespace {
-
-using Body = void (*)(void* addresses);
 
 constexpr unsigned kNowait = 1;
 
 /// Ends the program if the construct may not fall back on the host.
 void require_host_is_allowed(int device) {
-  constexpr int kDefault = -1, kHost = -2, kInvalid = -4;
+  constexpr int kDefault = -1, kHost = -2, kInvalid = -4, kNamedDefault = -5;
+  if (device == kNamedDefault) device = kDefault;
   if (device == kHost) return;
   const int number = device == kDefault ? Thread::current().controls().default_device : device;
   if (number == kInvalid) os::fatal("a target construct asks for omp_invalid_device");

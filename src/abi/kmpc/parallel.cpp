@@ -133,8 +133,8 @@ HEDDLE_EXPORT void __kmpc_push_num_threads_list_strict(const Location*, ThreadId
 HEDDLE_EXPORT void __kmpc_push_proc_bind(const Location*, ThreadId, int policy) {
   // Clang has one number for `master`, which is the routines', and another for `primary`.
   constexpr int kPrimary = 5;
-  if (policy == kPrimary) policy = static_cast<int>(config::ProcBind::kPrimary);
-  if (policy > static_cast<int>(config::ProcBind::kSpread)) return;
+  if (policy == kPrimary) policy = std::to_underlying(config::ProcBind::kPrimary);
+  if (policy > std::to_underlying(config::ProcBind::kSpread)) return;
   Thread::current().announced.parallel.bind = static_cast<config::ProcBind>(policy);
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "abi/kmpc/location.hpp"
 #include "base/compiler.hpp"
@@ -110,7 +111,7 @@ HEDDLE_EXPORT void __kmpc_end_critical(const Location*, ThreadId, core::Lock* na
 
 HEDDLE_EXPORT std::int32_t __kmpc_reduce_nowait(const Location* location, ThreadId, std::int32_t, std::size_t,
                                                 void* values, Combine combine, void*) {
-  return static_cast<std::int32_t>(begin_reduction(Thread::current(), location, values, combine, HEDDLE_CALLER));
+  return std::to_underlying(begin_reduction(Thread::current(), location, values, combine, HEDDLE_CALLER));
 }
 
 HEDDLE_EXPORT void __kmpc_end_reduce_nowait(const Location*, ThreadId, void*) {
@@ -123,7 +124,7 @@ HEDDLE_EXPORT std::int32_t __kmpc_reduce(const Location* location, ThreadId, std
   Thread& thread = Thread::current();
   const ReductionDuty duty = begin_reduction(thread, location, values, combine, HEDDLE_CALLER);
   if (duty == ReductionDuty::kNothing) core::pass_barrier(thread, Wait::kInternalBarrier, HEDDLE_CALLER);
-  return static_cast<std::int32_t>(duty);
+  return std::to_underlying(duty);
 }
 
 HEDDLE_EXPORT void __kmpc_end_reduce(const Location*, ThreadId, void*) {

@@ -190,7 +190,6 @@ HEDDLE_EXPORT void __kmpc_omp_task_begin_if0(const Location*, ThreadId, TaskHead
 
 HEDDLE_EXPORT void __kmpc_omp_task_complete_if0(const Location*, ThreadId, TaskHeader* header) {
   Thread& thread = Thread::current();
-
   finish_routine(thread, *header);
   core::end_undeferred(thread, header->task());
 }

@@ -18,7 +18,7 @@ DependenceNode::Extras& extras_of(DependenceNode& node) {
 }
 
 bool names_all_memory(Dependences dependences) {
-  return std::ranges::find(dependences, DependenceKind::kAllMemory, &Dependence::kind) != dependences.end();
+  return std::ranges::contains(dependences, DependenceKind::kAllMemory, &Dependence::kind);
 }
 
 }  // namespace

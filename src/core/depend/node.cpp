@@ -33,9 +33,8 @@ void NodePool::end_sweep() {
   if (passed_over_ * 2 >= size_) {
     size_ += size_ / 2 + kNodesInBlock;
   } else {
-    cursor_ = 0;
+    cursor_ = passed_over_ = 0;
   }
-  if (cursor_ == 0) passed_over_ = 0;
 }
 
 }  // namespace heddle::core

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/compiler.hpp"
+#include "base/math.hpp"
 #include "core/depend/dependence.hpp"
 #include "core/depend/node.hpp"
 
@@ -45,8 +46,7 @@ class HistoryTable {
 
  private:
   HEDDLE_INLINE AddressHistory& slot_for(const void* address) {
-    constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-    std::size_t slot = (reinterpret_cast<std::uintptr_t>(address) * kGoldenRatio) >> shift_;
+    std::size_t slot = scatter(reinterpret_cast<std::uintptr_t>(address)) >> shift_;
     while (slots_[slot].in_use && slots_[slot].address != address) slot = (slot + 1) & (slots_.size() - 1);
     return slots_[slot];
   }

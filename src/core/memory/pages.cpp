@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "config/topology.hpp"
-#include "os/affinity.hpp"
 #include "os/report.hpp"
+#include "os/resources.hpp"
 #include "sync/once.hpp"
 
 namespace heddle::core {

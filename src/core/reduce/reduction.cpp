@@ -11,8 +11,7 @@ namespace {
 constexpr std::uint32_t kLargestFlatTeam = sync::tree::kFanOut;
 
 // One for all, as programs do let several teams reduce into one variable at once, and other runtimes survive that.
-struct alignas(kFalseSharingRange) MutexApart : sync::Mutex {};
-constinit MutexApart small_teams_mutex;
+constinit Apart<sync::Mutex> small_teams_mutex;
 
 bool is_one_of_many(const Team& team) { return team.region.active_level > 1 || team.region.group->league != nullptr; }
 
@@ -60,7 +59,7 @@ ReductionDuty begin_reduction(Thread& thread, const PartialResults& results, Cod
   } else {
     mutex = &small_teams_mutex;
   }
-  if (mutex != nullptr) mutex->lock(detail::critical_era);
+  if (mutex != nullptr) mutex->lock(critical_era());
   member.held_for_reduction = mutex;
   events::emit(&events::Listener::reduction, events::Edge::kBegin, caller);
   return ReductionDuty::kUpdate;

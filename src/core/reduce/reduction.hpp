@@ -25,7 +25,7 @@ enum class ReductionDuty : std::uint8_t {
 
 ReductionDuty begin_reduction(Thread& thread, const PartialResults& results, CodeAddress caller);
 
-/// Does nothing if the thread's duty was another.
+/// Harmless after `kUpdateAtomically`, which is never given while a tool listens.
 HEDDLE_INLINE void end_reduction(Thread& thread, CodeAddress caller) {
   Member& member = *thread.member;
   events::emit(&events::Listener::reduction, events::Edge::kEnd, caller);

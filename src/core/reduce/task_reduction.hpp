@@ -27,8 +27,7 @@ struct TaskReduction {
   void (*destroy)(void* copy) = nullptr;
 };
 
-class TaskReductions {
- public:
+struct TaskReductions {
   std::vector<TaskReduction> variables;
   std::uint32_t team_size;
 };

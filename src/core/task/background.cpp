@@ -8,13 +8,11 @@
 #include <utility>
 
 #include "config/places.hpp"
-
 #include "core/fork_safety.hpp"
 #include "core/task/run.hpp"
 #include "core/task/wait.hpp"
 #include "core/thread_pool.hpp"
 #include "os/report.hpp"
-
 #include "sync/once.hpp"
 
 namespace heddle::core {
@@ -81,6 +79,7 @@ bool await_task(Thread& thread) {
 
 void* serve(void* /*unused*/) {
   Thread& thread = adopt_background_thread();
+  // It inherits the mask of the bound thread that started it.
   if (thread.placement().place >= 0) config::bind_this_thread(-1);
   for (bool is_wanted = true;; is_wanted = await_task(thread)) {
     std::unique_lock lock(background->mutex);

@@ -44,9 +44,7 @@ class Family {
   Id id() const { return lineage_[0]; }
   /// True only if the children here descend from the parent of `ancestor`. It knows the parents from which the last
   /// few steals were made, and those are the ones that wait for work on other threads.
-  bool descends_from(Id ancestor) const {
-    return ancestor != 0 && std::ranges::find(lineage_, ancestor) != lineage_.end();
-  }
+  bool descends_from(Id ancestor) const { return ancestor != 0 && std::ranges::contains(lineage_, ancestor); }
 
   Thread& owner() const { return *owner_; }
   Team& team() const { return *team_; }

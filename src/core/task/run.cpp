@@ -57,12 +57,11 @@ void complete_elsewhere(Thread& thread, Task& task, DependenceGraph::OnReady on_
 Task& allocate_task_on_heap(std::size_t size, std::size_t alignment) {
   constexpr std::size_t kLargestAlignment = 64 << 20;
   alignment = std::max(alignment, kCacheLine);
-  void* block =
-      size <= UINT32_MAX && alignment <= kLargestAlignment ? std::malloc(sizeof(Task) + alignment + size) : nullptr;
+  const bool is_possible = size <= UINT32_MAX && alignment <= kLargestAlignment;
+  void* block = is_possible ? std::malloc(sizeof(Task) + alignment + size) : nullptr;
   if (block == nullptr) {
     os::fatal("cannot make a task with %s bytes of private data: %s", with_commas(size).c_str(),
-              size <= UINT32_MAX && alignment <= kLargestAlignment ? "out of memory"
-                                                                   : "it is too large or too strictly aligned");
+              is_possible ? "out of memory" : "it is too large or too strictly aligned");
   }
   const auto start = reinterpret_cast<std::uintptr_t>(block);
   const std::size_t offset = align_up(start + sizeof(Task), alignment) - sizeof(Task) - start;

@@ -30,7 +30,6 @@ HEDDLE_INLINE Task& allocate_task(Thread& thread, TaskEntry entry, TaskTraits tr
   task.siblings = nullptr;
   task.payload_size = static_cast<std::uint32_t>(size);
   task.traits = traits;
-
   task.entry = entry;
   task.home = is_small ? &thread.slabs : nullptr;
   task.priority = 0;

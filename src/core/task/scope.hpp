@@ -8,8 +8,8 @@
 
 namespace heddle::core {
 
-class TaskReductions;
 struct Task;
+struct TaskReductions;
 
 /// Counts the deferred tasks of a taskgroup, or of an implicit task, to any depth. Every task counts here directly,
 /// so a finished task is freed at once, however long the line of its descendants.

@@ -1,8 +1,5 @@
 #include "core/task/spawn.hpp"
 
-#include <algorithm>
-
-#include "config/settings.hpp"
 #include "core/depend/graph.hpp"
 #include "core/task/scheduler.hpp"
 #include "core/task/throttle.hpp"

@@ -42,7 +42,6 @@ void end_taskgroup(Thread& thread, CodeAddress caller) {
   thread.ledger.settle(thread);
   if (scope.reductions != nullptr) finish_task_reductions(scope);
   events::emit(&events::Listener::taskgroup, events::Edge::kEnd, caller);
-
   task.scope = scope.outer;
   thread.slabs.free(&scope, kScopeClass);
 }

@@ -29,6 +29,7 @@ Scope& begin_taskgroup(Thread& thread, ScopeOrigin origin, CodeAddress caller);
 /// Also combines the group's task reductions.
 void end_taskgroup(Thread& thread, CodeAddress caller);
 
+/// For `complete_descendants`, when there may be some.
 void complete_outstanding_descendants(Thread& thread, Member& member);
 
 /// For a member at a barrier: waits for every task that descends from its implicit task.

@@ -28,7 +28,6 @@ bool cancel(const Thread& thread, Cancellable construct, CodeAddress caller) {
       break;
     }
   }
-
   return true;
 }
 

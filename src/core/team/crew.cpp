@@ -25,6 +25,8 @@ constinit std::atomic<bool> warned_of_shortage{false};
 // on that. Freeing one large block raises glibc's threshold to twice its size, unless the user has set one.
 void keep_heap_from_shrinking_often() {
   constexpr std::size_t kSize = 1 << 20;
+  static constinit std::atomic<bool> is_done{false};
+  if (is_done.exchange(true, std::memory_order_relaxed)) return;
   void* volatile block = std::malloc(kSize);
   std::free(block);
 }

@@ -1,11 +1,23 @@
 #include "core/team/implicit_task.hpp"
 
 #include "config/places.hpp"
+#include "config/settings.hpp"
 #include "core/team/affinity.hpp"
 #include "core/team/affinity_display.hpp"
 #include "core/team/barrier.hpp"
 
 namespace heddle::core {
+
+void join_generation(Member& member) {
+  constexpr int kPhaseBitsInGeneration = 40;
+  constexpr std::uint32_t kMostOnProcessor = 4;
+  member.generation = member.team->generation.load(std::memory_order_relaxed);
+  member.seats = member.team->seats();
+  member.is_crowded = member.team_size() > kMostOnProcessor * config::settings().usable_processors;
+  member.phase = std::uint64_t{member.generation} << kPhaseBitsInGeneration;
+  member.singles = {};
+  member.barriers = member.victim_distance = 0;
+}
 
 void introduce_implicit_task(Thread& thread, Member& member) {
   const Team& team = *member.team;
@@ -25,7 +37,6 @@ void conclude_implicit_task(Thread& thread, Member& member) {
   if (team.region.level > 0 || team.region.group->league != nullptr) {
     pass_barrier(thread, events::Wait::kRegionBarrier, member.index == 0 ? team.caller : CodeAddress{});
   }
-
   complete_descendants(thread, member);
   // The barrier did not wait for the others' tasks, and none may run on this thread after its implicit task.
   if (team.is_interrupted()) await_members_below(thread, member);

@@ -11,16 +11,12 @@
 /// The steps that the primary and the workers share, from the fork to the join.
 namespace heddle::core {
 
+/// Takes the team's present seats, and begins the member's counts afresh.
+void join_generation(Member& member);
+
 HEDDLE_INLINE void take_seat(Member& member) {
-  const std::uint32_t generation = member.team->generation.load(std::memory_order_relaxed);
-  if (member.generation != generation) [[unlikely]] {
-    constexpr int kPhaseBitsInGeneration = 40;
-    member.generation = generation;
-    member.seats = member.team->seats();
-    member.phase = std::uint64_t{generation} << kPhaseBitsInGeneration;
-    member.singles = {};
-    member.barriers = member.victim_distance = 0;
-  }
+  if (member.generation != member.team->generation.load(std::memory_order_relaxed)) [[unlikely]]
+    join_generation(member);
 }
 
 /// The stores to the mailboxes overlap, and one fence serves them all.
@@ -29,6 +25,7 @@ HEDDLE_INLINE void post_to_children(const Member& member, const Job& job) {
   const std::uint32_t size = member.team_size();
   if (member.index % sync::tree::kFanOut != 0) return;
   const auto post = [&](std::uint32_t child) { seats[child].member->mailbox.post(job); };
+  // A flat team has no branch to give a head start, and the upward walk needs no division.
   if (size <= sync::tree::kFanOut) {
     sync::tree::for_each_child(0, size, post);
   } else {

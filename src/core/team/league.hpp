@@ -9,7 +9,7 @@
 
 namespace heddle::core {
 
-/// Runs a `teams` region. Any number of teams is served by about as many threads as there are processors.
+/// Runs a `teams` region. Any number of teams is served by no more threads than a parallel region would get.
 void run_league(Thread& thread, const TeamsClauses& clauses, const Job& job, CodeAddress caller);
 
 /// For a compiler that loops over the teams of a target region itself: turns the region's initial task into the first

@@ -13,6 +13,7 @@
 namespace heddle::core {
 namespace {
 
+using config::kLargestTeam;
 using config::TaskControls;
 using events::Listener;
 using events::RegionKind;

@@ -10,9 +10,6 @@
 
 namespace heddle::core {
 
-/// No team is larger, whatever the program asks for.
-inline constexpr std::uint32_t kLargestTeam = 8192;
-
 /// Forms the team for a parallel region. Its size is settled, and nothing runs yet.
 Team& form_team(Thread& thread, const ParallelClauses& clauses, CodeAddress caller);
 /// Starts the workers on `job`, and makes the calling thread the team's primary. It must then do its own part.

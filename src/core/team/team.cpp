@@ -34,6 +34,8 @@ void Team::start_generation() {
     for (std::uint32_t slot = 0; slot < WorkshareCursor::kSlots; ++slot) workshares_[slot].reset();
   }
   barrier.reset(size());
+  // Phases come round again after 2^24 generations.
+  cancelled_phase.store(kNoPhase, std::memory_order_relaxed);
   // A sleeper that is not in the next region would swallow a wake-up that was meant for a member.
   // Sequentially consistent for that wake-up.
   generation.fetch_add(1, std::memory_order_seq_cst);
@@ -60,7 +62,6 @@ void Team::abandon(Member& survivor) {
   std::construct_at(&progress);
   std::construct_at(&survivor.iteration_sleepers);
   std::construct_at(&shared_queue);
-
   barrier.reset(size());
   survivor.deque.drop_claim();
   // As a team of one, it does all the work of the constructs that it comes to.

@@ -114,7 +114,7 @@ class Team : public events::Subject {
   std::atomic<std::uint32_t> generation{0};
   std::atomic<std::uint32_t> attention{0};
   /// The phase in which a loop or sections construct was cancelled.
-  std::atomic<std::uint64_t> cancelled_phase{~std::uint64_t{0}};
+  std::atomic<std::uint64_t> cancelled_phase{kNoPhase};
   sync::Barrier<> barrier;
 
   /// Members that sleep for want of tasks.
@@ -145,6 +145,8 @@ class Team : public events::Subject {
   Member primary;
 
  private:
+  static constexpr std::uint64_t kNoPhase = ~std::uint64_t{0};
+
   alignas(kFalseSharingRange) std::span<const Seat> seats_;
   Seat primary_seat_;
   /// Both are null as long as the team has had one member only.

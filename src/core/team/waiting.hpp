@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/compiler.hpp"
-#include "config/settings.hpp"
+#include "base/math.hpp"
 #include "core/task/scheduler.hpp"
 #include "core/team/member.hpp"
 #include "core/team/team.hpp"
@@ -37,18 +37,15 @@ HEDDLE_INLINE bool await_teammates(Member& member, Ready&& ready, sync::WaitList
 
 /// Those who wait for an iteration of a loop are spread over the members' lists, so that its end wakes few others.
 HEDDLE_INLINE sync::WaitList& sleepers_for_iteration(const Member& member, std::uint64_t iteration) {
-  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  return member.seats[(iteration * kGoldenRatio >> 32) * member.team_size() >> 32].member->iteration_sleepers;
+  return member.seats[(scatter(iteration) >> 32) * member.team_size() >> 32].member->iteration_sleepers;
 }
 
 /// Whoever makes `ready()` hold wakes the iteration's sleepers.
 template <typename Ready>
 HEDDLE_INLINE void await_iteration(Member& member, std::uint64_t iteration, Ready&& ready) {
   // Only one thread can go on, and with many to a processor it takes longer to yield to it than to wake it.
-  constexpr std::uint32_t kMostWhoYield = 4;
   bool& is_drowsy = member.waiter().history().is_drowsy;
-  is_drowsy =
-      member.team_size() > kMostWhoYield * config::settings().usable_processors && sync::spin_policy.is_default();
+  is_drowsy = member.is_crowded && sync::spin_policy.is_default();
   await_teammates(member, ready, &sleepers_for_iteration(member, iteration));
   is_drowsy = false;
 }
