@@ -81,8 +81,8 @@ void add_members(Dwarf_Die structure, Range place, const std::string& name, std:
 /// `room` reaches to the next member. What has no better description fills it as bytes.
 void add_fields(MaybeDie type, Range room, const std::string& name, std::vector<Field>& fields) {
   const MaybeDie element = has_descriptor(type) ? std::nullopt : without_arrays(type);
-  const std::uint64_t size = element ? size_of(*element) : 0;
-  const std::uint64_t count = size != 0 && type ? size_of(*type) / size : 0;
+  const std::uint64_t size = element ? size_of(element) : 0;
+  const std::uint64_t count = size != 0 ? size_of(type) / size : 0;
   if (element && count != 0 && count * size <= room.size()) {
     if (const std::optional<Field> field = as_numbers(*element)) {
       return fields.push_back({room.begin, field->encoding, field->width, field->count * count, name});
@@ -195,7 +195,7 @@ std::optional<ElementType> element_type_of(Dwarf_Die variable, MaybeDie class_of
   base = without_arrays(base);
   // Such a structure goes on past its size, and does not repeat. Old code gives the array one element.
   if (!type || !base || ends_in_short_array(base, may_be_stretched ? 1 : 0)) return std::nullopt;
-  Type element{tag_of(base) == DW_TAG_pointer_type ? "pointer" : name_of(*base), size_of(*base)};
+  Type element{tag_of(base) == DW_TAG_pointer_type ? "pointer" : name_of(base), size_of(base)};
   if (element.name.empty()) element.name = "struct";
   add_fields(base, {0, element.size}, "", element.fields);
   if (!element.is_valid()) return std::nullopt;
