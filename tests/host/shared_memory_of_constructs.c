@@ -1,7 +1,8 @@
 // The memory that a team shares for one construct lasts until the last thread has left that, whatever comes meanwhile.
 // Here each such block has pages of its own, so a use after it is freed is a fault.
-// RUN: env MALLOC_MMAP_THRESHOLD_=4096 %check-everywhere
+// RUN: env MALLOC_MMAP_THRESHOLD_=4096 OMP_CANCELLATION=true %check-everywhere
 
+#include <malloc.h>
 #include <omp.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -45,6 +46,32 @@ static void primary_runs_ahead_of_a_doacross_nest(void) {
   }
 }
 
+// The primary never comes to the nest, so it cannot be the last to leave.
+static void cancel_after_a_teammates_nest(void) {
+  atomic_int is_through = 0;
+#pragma omp parallel num_threads(2)
+  {
+    if (omp_get_thread_num() == 0) {
+      while (!is_through) sched_yield();
+#pragma omp cancel parallel
+    }
+#pragma omp for ordered(2) schedule(dynamic) nowait
+    for (int row = 0; row < kRows; ++row) {
+      for (int column = 0; column < kColumns; ++column) {
+#pragma omp ordered depend(source)
+      }
+    }
+    is_through = 1;
+  }
+}
+
+static void cancellation_leaves_no_block_behind(void) {
+  enum { kRounds = 20, kBlockBytes = kRows * 64 };
+  const size_t before = mallinfo2().hblkhd;
+  for (int round = 0; round < kRounds; ++round) cancel_after_a_teammates_nest();
+  EXPECT(mallinfo2().hblkhd < before + kRounds / 2 * (size_t)kBlockBytes);
+}
+
 #ifndef __clang__  // Only GCC's task reductions share a block.
 static void scopes_hold_other_constructs(void) {
   static long outer[kRows * 8];
@@ -68,6 +95,7 @@ static void scopes_hold_other_constructs(void) {
 
 int main(void) {
   primary_runs_ahead_of_a_doacross_nest();
+  cancellation_leaves_no_block_behind();
 #ifndef __clang__
   scopes_hold_other_constructs();
 #endif
