@@ -210,7 +210,12 @@ int device_count() {
 
 int open_device_count() { return static_cast<int>(open_targets().size()); }
 
+int resolve_device(int number) {
+  return number == kDefaultDevice ? core::Thread::current().controls().default_device : number;
+}
+
 std::optional<Target*> find_target(int number, const char* routine) {
+  number = resolve_device(number);
   const int count = device_count();
   if (number >= 0 && number < count) return targets[number];
   if (number == count || number == kHostDevice) return nullptr;
@@ -225,13 +230,13 @@ Target* require_target(int number, const char* routine) {
   return *target;
 }
 
-Target* target_for_construct(std::optional<int> number, Site site) {
+Target* target_for_construct(int number, Site site) {
   const int count = device_count();
-  const int wanted = number ? *number : core::Thread::current().controls().default_device;
+  const int wanted = resolve_device(number);
   if (wanted >= 0 && wanted < count) [[likely]]
     return targets[wanted];
   const bool is_mandatory = offloading_is(config::TargetOffload::kMandatory);
-  if (count == 0 && is_mandatory && !number && wanted != kHostDevice) {
+  if (count == 0 && is_mandatory && number == kDefaultDevice && wanted != kHostDevice) {
     os::fatal(
         "OMP_TARGET_OFFLOAD is mandatory, but there is no device to run a target construct on%s",
         explain(site, "", "build the program with 'heddle cc --offload=...', or unset OMP_TARGET_OFFLOAD").c_str());

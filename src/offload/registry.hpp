@@ -14,6 +14,11 @@ namespace heddle::offload {
 inline constexpr int kHostDevice = -1;
 /// `omp_invalid_device`, as LLVM and as GCC number it.
 constexpr bool is_invalid_device(int number) { return number == -2 || number == -4; }
+/// `omp_default_device`, which only GCC declares.
+inline constexpr int kDefaultDevice = -5;
+
+/// `kDefaultDevice` as the current task's default device, and any other number as it is.
+int resolve_device(int number);
 
 void add_library(Library library);
 void remove_library(const void* identity);
@@ -28,7 +33,7 @@ std::optional<Target*> find_target(int number, const char* routine);
 /// The same for a routine that cannot report a failure, where a wrong number ends the program.
 Target* require_target(int number, const char* routine);
 
-/// For a construct's device number, or with none the default device. Null if the construct is to run on the host.
-Target* target_for_construct(std::optional<int> number, Site site);
+/// For a construct's device number. Null if the construct is to run on the host.
+Target* target_for_construct(int number, Site site);
 
 }  // namespace heddle::offload

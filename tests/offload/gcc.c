@@ -60,9 +60,24 @@ static void the_host_is_the_only_device(void) {
   omp_target_free(block, 0);
 }
 
+static void the_default_device_has_a_name(void) {
+  enum { kDefault = -5 };  // omp_default_device, from GCC 16 on.
+  omp_set_default_device(kDefault);
+  EXPECT_EQ(omp_get_default_device(), 0);
+  int* block = omp_target_alloc(4, kDefault);
+  int value = 5;
+  EXPECT(block != NULL && omp_target_memcpy(block, &value, 4, 0, 0, kDefault, kDefault) == 0);
+#pragma omp target is_device_ptr(block) map(value) device(kDefault)
+  value += *block;
+  EXPECT_EQ(value, 10);
+  omp_target_free(block, kDefault);
+  EXPECT_EQ(omp_pause_resource(omp_pause_soft, kDefault), 0);
+}
+
 int main(int argc, char** argv) {
   for (int image = 0; image < 2 * (argc - 1); ++image) GOMP_offload_register_ver(0x30001, argv[0], 5, "image");
   regions_are_initial_tasks();
   nowait_overlaps_and_keeps_order();
   the_host_is_the_only_device();
+  the_default_device_has_a_name();
 }

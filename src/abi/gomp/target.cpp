@@ -29,13 +29,13 @@ constexpr unsigned kNowait = 1;
 
 /// Ends the program if the construct may not fall back on the host.
 void require_host_is_allowed(int device) {
-  constexpr int kDefault = -1, kHost = -2, kInvalid = -4, kNamedDefault = -5;
-  if (device == kNamedDefault) device = kDefault;
+  constexpr int kDefault = -1, kHost = -2, kInvalid = -4;
+  if (device == kDefault) device = offload::kDefaultDevice;
   if (device == kHost) return;
-  const int number = device == kDefault ? Thread::current().controls().default_device : device;
+  const int number = offload::resolve_device(device);
   if (number == kInvalid) os::fatal("a target construct asks for omp_invalid_device");
   if (config::settings().target_offload != config::TargetOffload::kMandatory || number == offload::kHostDevice) return;
-  if (device != kDefault && number == offload::device_count()) return;
+  if (device != offload::kDefaultDevice && number == offload::device_count()) return;
   os::fatal("OMP_TARGET_OFFLOAD is mandatory, but target constructs built by GCC run only on the host%s",
             offload::explain({}, "", "build the program with 'heddle cc --offload=...', or unset OMP_TARGET_OFFLOAD")
                 .c_str());

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/compiler.hpp"
-#include "core/thread.hpp"
 #include "offload/registry.hpp"
 
 extern "C" {
@@ -32,7 +31,8 @@ std::optional<Space> space_of_devices(std::span<const int> devices, bool with_ho
   std::optional<Space> space = space_for(kind);
   if (!space || space->reach != Reach::kHost || (devices.empty() && !with_host)) return std::nullopt;
   bool shared = with_host;
-  for (const int device : devices) {
+  for (const int given : devices) {
+    const int device = offload::resolve_device(given);
     if (device < kHostDevice || device > device_count()) return std::nullopt;
     shared = shared || is_host(device) || space->device.value_or(device) != device;
     if (!is_host(device) && !space->device) space->device = device;
@@ -50,14 +50,12 @@ std::uintptr_t handle_for_devices(int count, const int* devices, bool with_host,
 
 }  // namespace
 
-int default_device() { return core::Thread::current().controls().default_device; }
-
 core::MemorySource source_of(const Space& space) {
   static constexpr core::DeviceMemory kPinned{llvm_omp_target_alloc_host, llvm_omp_target_free_host, true};
   static constexpr core::DeviceMemory kShared{llvm_omp_target_alloc_shared, llvm_omp_target_free_shared, true};
   static constexpr core::DeviceMemory kOwn{llvm_omp_target_alloc_device, llvm_omp_target_free_device, false};
   if (space.reach == Reach::kHost) return {};
-  const int device = space.device.value_or(default_device());
+  const int device = offload::resolve_device(space.device.value_or(offload::kDefaultDevice));
   if (is_host(device)) return {};
   return {space.reach == Reach::kDevice ? &kOwn : space.reach == Reach::kHostAndDevice ? &kShared : &kPinned, device};
 }

@@ -39,6 +39,7 @@ HEDDLE_EXPORT int omp_pause_resource_all(int kind) {
 
 // Devices have no threads of their own to give up, and keep the program's data.
 HEDDLE_EXPORT int omp_pause_resource(int kind, int device) {
+  device = offload::resolve_device(device);
   // A tool is not one device's to stop.
   if (kind == kStopTool) return kFailed;
   if (device == offload::kHostDevice || device == offload::device_count()) return omp_pause_resource_all(kind);

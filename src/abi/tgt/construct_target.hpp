@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 
 #include "abi/kmpc/location.hpp"
 #include "offload/registry.hpp"
@@ -16,7 +15,7 @@ inline offload::Site site_of(const kmpc::Location* location) {
 /// Compilers pass -1 for a construct without a `device` clause. Null means the host.
 inline offload::Target* target_for(std::int64_t device, const kmpc::Location* location) {
   const auto number = static_cast<int>(std::clamp<std::int64_t>(device, INT32_MIN, INT32_MAX));
-  return offload::target_for_construct(number == -1 ? std::nullopt : std::optional(number), site_of(location));
+  return offload::target_for_construct(number == -1 ? offload::kDefaultDevice : number, site_of(location));
 }
 
 }  // namespace heddle::abi

@@ -73,6 +73,7 @@ HEDDLE_EXPORT int omp_get_default_device() { return default_device(kInvalidDevic
 HEDDLE_EXPORT int heddle_gnu_get_default_device() { return default_device(kGnuInvalidDevice); }
 
 HEDDLE_EXPORT void omp_set_default_device(int number) {
+  if (number == kDefaultDevice) return;
   core::Thread::current().edit_controls().default_device =
       number == 0 && lacks_mandatory_device() ? kHostDevice : number;
 }
@@ -81,6 +82,7 @@ HEDDLE_EXPORT int omp_get_device_from_uid(const char* uid) { return device_with_
 HEDDLE_EXPORT int heddle_gnu_get_device_from_uid(const char* uid) { return device_with_uid(uid, kGnuInvalidDevice); }
 
 HEDDLE_EXPORT const char* omp_get_uid_from_device(int number) {
+  number = resolve_device(number);
   if (number < kHostDevice || number > device_count()) return nullptr;
   const Target* target = require_target(number, __func__);
   return target != nullptr ? target->uid().c_str() : kHostUid;

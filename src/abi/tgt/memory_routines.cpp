@@ -110,7 +110,7 @@ HEDDLE_EXPORT int omp_target_associate_ptr(const void* host, const void* on_devi
   const HostRange range = HostRange::of(host_address(host), size);
   if (target == nullptr || host == nullptr || on_device == nullptr || range.empty()) return EINVAL;
   const DeviceAddress address = device_address(on_device) + static_cast<std::ptrdiff_t>(offset);
-  return change_association({DataOperation::Kind::kAssociate, {host}, {to_pointer(address), device}, size},
+  return change_association({DataOperation::Kind::kAssociate, {host}, {to_pointer(address), target->number()}, size},
                             {__func__, HEDDLE_CALLER},
                             [&] { return target->data().associate(range, address, Mapping::Owner::kProgram, {}); });
 }
@@ -118,6 +118,7 @@ HEDDLE_EXPORT int omp_target_associate_ptr(const void* host, const void* on_devi
 HEDDLE_EXPORT int omp_target_disassociate_ptr(const void* host, int device) {
   Target* target = find_target(device, __func__).value_or(nullptr);
   if (target == nullptr) return EINVAL;
-  return change_association({DataOperation::Kind::kDisassociate, {host}, {nullptr, device}}, {__func__, HEDDLE_CALLER},
+  return change_association({DataOperation::Kind::kDisassociate, {host}, {nullptr, target->number()}},
+                            {__func__, HEDDLE_CALLER},
                             [&] { return target->data().disassociate(host_address(host), Mapping::Owner::kProgram); });
 }
