@@ -50,12 +50,14 @@ std::uintptr_t handle_for_devices(int count, const int* devices, bool with_host,
 
 }  // namespace
 
+int default_device() { return offload::resolve_device(offload::kDefaultDevice); }
+
 core::MemorySource source_of(const Space& space) {
   static constexpr core::DeviceMemory kPinned{llvm_omp_target_alloc_host, llvm_omp_target_free_host, true};
   static constexpr core::DeviceMemory kShared{llvm_omp_target_alloc_shared, llvm_omp_target_free_shared, true};
   static constexpr core::DeviceMemory kOwn{llvm_omp_target_alloc_device, llvm_omp_target_free_device, false};
   if (space.reach == Reach::kHost) return {};
-  const int device = offload::resolve_device(space.device.value_or(offload::kDefaultDevice));
+  const int device = space.device.value_or(default_device());
   if (is_host(device)) return {};
   return {space.reach == Reach::kDevice ? &kOwn : space.reach == Reach::kHostAndDevice ? &kShared : &kPinned, device};
 }
