@@ -212,28 +212,29 @@ HEDDLE_INLINE bool DependenceGraph::claim_addresses(DependenceNode& node) {
 // All or none, so two tasks never hold what the other needs.
 bool DependenceGraph::claim_addresses_locked(DependenceNode& node) {
   for (const void* address : node.extras->exclusive) {
-    if (const auto claim = claims_.find(address); claim != claims_.end()) {
-      claim->second.push_back(&node);
+    if (const auto claim = claims_.find(address); claim != claims_.end() && claim->second.is_held) {
+      claim->second.waiting.push(node);
       return false;
     }
   }
-  for (const void* address : node.extras->exclusive) claims_[address];
+  for (const void* address : node.extras->exclusive) claims_[address].is_held = true;
   return true;
 }
 
 void DependenceGraph::release_addresses(const DependenceNode& node, OnReady on_ready) {
-  std::vector<Task*> ready;
+  Claimants ready;
   {
     const std::lock_guard lock(claims_mutex_);
     for (const void* address : node.extras->exclusive) {
-      std::list<DependenceNode*> waiting = std::move(claims_.extract(address).mapped());
-      for (; !waiting.empty() && !claims_.contains(address); waiting.pop_front()) {
-        if (claim_addresses_locked(*waiting.front())) ready.push_back(waiting.front()->task);
+      const auto entry = claims_.find(address);
+      auto& [is_held, waiting] = entry->second;
+      for (is_held = false; !is_held && !waiting.empty();) {
+        if (DependenceNode& next = *waiting.take(); claim_addresses_locked(next)) ready.push(next);
       }
-      if (!waiting.empty()) claims_[address].splice(claims_[address].end(), waiting);
+      if (!is_held) claims_.erase(entry);
     }
   }
-  for (Task* task : ready) on_ready(*task);
+  while (const DependenceNode* next = ready.take()) on_ready(*next->task);
 }
 
 }  // namespace heddle::core

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <list>
 #include <map>
 #include <mutex>
 
 #include "base/function_ref.hpp"
+#include "base/linked_queue.hpp"
 #include "core/depend/dependence.hpp"
 #include "core/depend/node.hpp"
 #include "core/depend/table.hpp"
@@ -31,6 +31,12 @@ class DependenceGraph {
 
  private:
   using Ref = NodePool::Ref;
+  using Claimants = LinkedQueue<DependenceNode, &DependenceNode::next_claimant>;
+
+  struct Claim {
+    bool is_held = false;  ///< False only while it passes to the next task.
+    Claimants waiting;
+  };
 
   DependenceNode& begin_node(Task* task);
   /// True if nothing blocks the node.
@@ -63,7 +69,7 @@ class DependenceGraph {
 
   alignas(kCacheLine) sync::Mutex claims_mutex_;
   /// The `mutexinoutset` addresses that a task has claimed, each with the nodes that wait for it.
-  std::map<const void*, std::list<DependenceNode*>> claims_;
+  std::map<const void*, Claim> claims_;
 };
 
 }  // namespace heddle::core

@@ -23,7 +23,7 @@ DependenceNode& NodePool::take() {
     node.edge_count = 0;
     node.index = index;
     node.use = node.use == UINT32_MAX ? 1 : node.use + 1;
-    node.extras.reset();
+    if (node.extras != nullptr) node.extras->clear();
     return node;
   }
 }

@@ -37,6 +37,12 @@ struct alignas(kCacheLine) DependenceNode {
     std::vector<const void*> exclusive;
     /// For a tool, at a meeting point: what meets here.
     std::vector<NodeRef> met;
+
+    void clear() {
+      edges.clear();
+      exclusive.clear();
+      met.clear();
+    }
   };
 
   static Edge* closed() { return reinterpret_cast<Edge*>(alignof(Edge)); }
@@ -52,7 +58,8 @@ struct alignas(kCacheLine) DependenceNode {
   std::uint32_t index = 0;
   std::uint32_t use = 0;
   Task* task = nullptr;
-  std::unique_ptr<Extras> extras;
+  std::unique_ptr<Extras> extras;  ///< Kept from use to use.
+  DependenceNode* next_claimant = nullptr;
   std::array<Edge, 5> edges;
 };
 

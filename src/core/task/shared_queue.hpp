@@ -2,10 +2,10 @@
 
 #include <atomic>
 #include <cstdint>
-#include <functional>
-#include <map>
+#include <vector>
 
 #include "base/function_ref.hpp"
+#include "base/linked_queue.hpp"
 #include "core/task/task.hpp"
 #include "sync/mutex.hpp"
 
@@ -24,9 +24,14 @@ class SharedQueue {
   Task* take(FunctionRef<bool(const Task&)> wanted);
 
  private:
+  struct Level {
+    std::int32_t priority;
+    LinkedQueue<Task, &Task::beneath> tasks;
+  };
+
   std::atomic<std::uint32_t> size_{0};
   sync::Mutex mutex_;
-  std::multimap<std::int32_t, Task*, std::greater<>> tasks_;
+  std::vector<Level> levels_;  ///< By rising priority. None is empty.
 };
 
 }  // namespace heddle::core

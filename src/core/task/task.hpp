@@ -44,7 +44,8 @@ struct TaskTraits {
 /// An implicit or explicit task. An explicit one that may be deferred is followed in memory by its payload, whose
 /// layout only the compiler's interface knows. A task that runs at once needs just the first cache line.
 struct alignas(kCacheLine) Task : events::Subject {
-  /// The task that lies suspended beneath this one on the thread's stack.
+  /// The task that lies suspended beneath this one on the thread's stack. Before it starts, the next in a
+  /// `SharedQueue`.
   Task* beneath;
   /// Its creator's, until it is deferred or changes them; from then on `own_controls`.
   const config::TaskControls* controls;
