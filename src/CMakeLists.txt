@@ -5,6 +5,8 @@ heddle_add_guest_library(heddle_cxx_support OBJECT os/cxx_support.cpp)
 # Everything from sync up, for the shared library and the unit tests.
 heddle_add_guest_library(heddle_runtime OBJECT)
 target_link_libraries(heddle_runtime PUBLIC heddle_support)
+# GCC would read two fields that it has just stored with one wide load, which stalls for as long as a barrier takes.
+target_compile_options(heddle_runtime PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize>)
 
 add_subdirectory(base)
 add_subdirectory(os)

@@ -14,7 +14,12 @@ class DependenceList {
   template <typename Describe>
   DependenceList(std::size_t size, Describe&& describe) {
     core::Dependence* items = items_.extend(size);
-    for (std::size_t index = 0; index < size; ++index) items[index] = describe(index);
+    for (std::size_t index = 0; index < size; ++index) {
+      // Field by field, as GCC stalls when it carries the padding along.
+      const auto [address, kind] = describe(index);
+      items[index].address = address;
+      items[index].kind = kind;
+    }
   }
 
   operator core::Dependences() const { return {items_.data(), items_.size()}; }

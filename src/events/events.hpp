@@ -164,7 +164,7 @@ HEDDLE_INLINE bool attached() {
 }
 
 template <typename... Parameters>
-HEDDLE_INLINE void emit(void (Listener::*event)(Parameters...), std::type_identity_t<Parameters>... arguments) {
+HEDDLE_INLINE void emit(void (Listener::*event)(Parameters...), const std::type_identity_t<Parameters>&... arguments) {
   // Acquire: pairs with the release in `attach`.
   if (Listener* listener = detail::listener.load(std::memory_order_acquire)) [[unlikely]]
     detail::deliver(*listener, event, arguments...);
@@ -173,7 +173,8 @@ HEDDLE_INLINE void emit(void (Listener::*event)(Parameters...), std::type_identi
 /// Reports a wait that lasts as long as this object.
 class WaitSpan {
  public:
-  HEDDLE_INLINE WaitSpan(Wait kind, CodeAddress caller) : kind_(kind), caller_(caller) {
+  // Field by field, as GCC would copy the whole with a load that stalls.
+  HEDDLE_INLINE WaitSpan(Wait kind, const CodeAddress& caller) : kind_(kind), caller_{caller.pointer, caller.frame} {
     emit(&Listener::wait, Edge::kBegin, kind_, caller_);
   }
   HEDDLE_INLINE ~WaitSpan() { emit(&Listener::wait, Edge::kEnd, kind_, caller_); }

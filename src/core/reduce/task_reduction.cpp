@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstring>
 #include <new>
-#include <optional>
 #include <utility>
 
 #include "base/math.hpp"
@@ -25,11 +24,13 @@ std::byte& made_flag(const TaskReduction& variable, std::uint32_t index) {
   return variable.copies[index * variable.stride + variable.size];
 }
 
-std::optional<std::size_t> offset_in(const TaskReduction& variable, std::uint32_t team_size, const void* address) {
+constexpr std::size_t kElsewhere = SIZE_MAX;
+
+std::size_t offset_in(const TaskReduction& variable, std::uint32_t team_size, const void* address) {
   if (address == variable.target || address == variable.original) return 0;
   const std::size_t distance =
       reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(variable.copies);
-  if (distance >= team_size * variable.stride || distance % variable.stride >= variable.size) return std::nullopt;
+  if (distance >= team_size * variable.stride || distance % variable.stride >= variable.size) return kElsewhere;
   return distance % variable.stride;
 }
 
@@ -52,14 +53,14 @@ OwnCopy find_task_reduction(const Thread& thread, const Scope& scope, const void
   for (const Scope* around = &scope; around != nullptr; around = around->outer) {
     if (around->reductions == nullptr || index >= around->reductions->team_size) continue;
     for (const TaskReduction& variable : around->reductions->variables) {
-      const std::optional<std::size_t> offset = offset_in(variable, around->reductions->team_size, address);
-      if (!offset) continue;
+      const std::size_t offset = offset_in(variable, around->reductions->team_size, address);
+      if (offset == kElsewhere) continue;
       std::byte* copy = variable.copies + index * variable.stride;
       if (variable.combine != nullptr && std::exchange(made_flag(variable, index), std::byte{1}) == std::byte{0}) {
         std::memset(copy, 0, variable.size);
         if (variable.initialize != nullptr) variable.initialize(copy, variable.original);
       }
-      return {copy + *offset, static_cast<std::byte*>(variable.original) + *offset};
+      return {copy + offset, static_cast<std::byte*>(variable.original) + offset};
     }
   }
   os::fatal(
