@@ -14,9 +14,10 @@ Result<Topology> read_topology() {
   const Result<const TopologyModule*> module = topology_module();
   if (!module) return module.error();
   Topology topology;
-  if (!(*module)->walk([&](const HardwareThread& thread) { topology.push_back(thread); })) {
-    return Error{"hwloc cannot examine this machine"};
-  }
+  const auto add = [&](const HardwareThread& thread) { topology.push_back(thread); };
+  bool is_examined = false;
+  os::between_forks([&] { is_examined = (*module)->walk(add); });
+  if (!is_examined) return Error{"hwloc cannot examine this machine"};
   return topology;
 }
 

@@ -28,7 +28,8 @@ struct HardwareThread {
 /// In the order of a walk over the machine, so that neighbours are adjacent.
 using Topology = std::vector<HardwareThread>;
 
-/// What the hwloc module exports as `heddle_topology_module`.
+/// What the hwloc module exports as `heddle_topology_module`. hwloc loads its plugins, under a lock of its own, in
+/// `walk` and in the first other call, so those belong in `os::between_forks`.
 struct TopologyModule {
   /// Visits each hardware thread in the order of `Topology`. False if the machine cannot be examined.
   bool (*walk)(FunctionRef<void(const HardwareThread&)> visit);

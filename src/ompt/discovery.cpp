@@ -62,7 +62,8 @@ ompt_start_tool_result_t* ask(void* object, const char* where, const Log& log) {
 }
 
 ompt_start_tool_result_t* ask_library(const std::string& path, bool was_named, const Log& log) {
-  void* library = dlopen(path.c_str(), RTLD_LAZY);
+  void* library = nullptr;
+  os::between_forks([&] { library = dlopen(path.c_str(), RTLD_LAZY); });
   if (library == nullptr) {
     const char* reason = dlerror();
     log.say(path.c_str(), reason);
@@ -70,7 +71,7 @@ ompt_start_tool_result_t* ask_library(const std::string& path, bool was_named, c
     return nullptr;
   }
   ompt_start_tool_result_t* tool = ask(library, path.c_str(), log);
-  if (tool == nullptr) dlclose(library);
+  if (tool == nullptr) os::between_forks([&] { dlclose(library); });
   return tool;
 }
 

@@ -45,16 +45,15 @@ void guard_forks() {
   });
 }
 
-void* open_between_forks(const char* path) {
+}  // namespace
+
+void between_forks(FunctionRef<void()> load) {
   static constinit pthread_once_t guarded = PTHREAD_ONCE_INIT;
   pthread_once(&guarded, guard_forks);
   const bool is_locked = lock_loads(pthread_rwlock_timedrdlock);
-  void* module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  load();
   if (is_locked) pthread_rwlock_unlock(&loads);
-  return module;
 }
-
-}  // namespace
 
 bool is_own_code(const void* address) {
   return !std::less<const void*>()(address, __ehdr_start) && std::less<const void*>()(address, __etext);
@@ -70,7 +69,8 @@ std::string own_directory() {
 
 Result<void*> load_module(const char* name, const char* symbol) {
   const std::string path = format("%s/heddle/%s.so", own_directory().c_str(), name);
-  void* module = open_between_forks(path.c_str());
+  void* module = nullptr;
+  between_forks([&] { module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL); });
   void* address = module != nullptr ? dlsym(module, symbol) : nullptr;
   if (address == nullptr)
     return Error{format("cannot load Heddle's '%s' module: %s\n  hint: %s", name, dlerror(), how_to_install(name))};

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/function_ref.hpp"
 #include "base/result.hpp"
 
 namespace heddle::os {
@@ -11,6 +12,9 @@ std::string own_directory();
 
 /// Whether the address is in the file which this code was loaded from.
 bool is_own_code(const void* address);
+
+/// Keeps other threads from forking while `load` runs, as it loads or unloads libraries.
+void between_forks(FunctionRef<void()> load);
 
 /// For the runtime: loads `heddle/NAME.so` from beside it, for good, and gives the address of `symbol` there.
 Result<void*> load_module(const char* name, const char* symbol);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "config/topology.hpp"
+#include "os/module.hpp"
 #include "os/report.hpp"
 #include "os/resources.hpp"
 #include "sync/once.hpp"
@@ -35,8 +36,10 @@ const Nodes& nodes() {
     if (!os::has_several_memory_nodes()) return;
     const Result<const config::TopologyModule*> module = config::topology_module();
     if (!module) return os::warn("%s; allocators use ordinary memory", module.error().message.c_str());
-    found = {*module, (*module)->has_memory(MemorySpace::kHighBandwidth),
-             (*module)->has_memory(MemorySpace::kLargeCapacity)};
+    os::between_forks([&] {
+      found = {*module, (*module)->has_memory(MemorySpace::kHighBandwidth),
+               (*module)->has_memory(MemorySpace::kLargeCapacity)};
+    });
   });
   return found;
 }
