@@ -13,7 +13,8 @@ std::string own_directory();
 /// Whether the address is in the file which this code was loaded from.
 bool is_own_code(const void* address);
 
-/// Keeps other threads from forking while `load` runs, as it loads or unloads libraries.
+/// Keeps other threads from forking while `load` runs, which loads, unloads or lists libraries. A child would find
+/// the loader locked, or halfway through a change.
 void between_forks(FunctionRef<void()> load);
 
 /// For the runtime: loads `heddle/NAME.so` from beside it, for good, and gives the address of `symbol` there.

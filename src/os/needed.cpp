@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include "os/module.hpp"
+
 namespace heddle::os {
 namespace {
 
@@ -28,6 +30,10 @@ int needs_library(dl_phdr_info* object, std::size_t /*size*/, void* prefix) {
 
 }  // namespace
 
-bool is_library_needed(std::string_view prefix) { return dl_iterate_phdr(needs_library, &prefix) != 0; }
+bool is_library_needed(std::string_view prefix) {
+  bool is_needed = false;
+  between_forks([&] { is_needed = dl_iterate_phdr(needs_library, &prefix) != 0; });
+  return is_needed;
+}
 
 }  // namespace heddle::os

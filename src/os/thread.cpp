@@ -6,6 +6,8 @@
 #include <cstring>
 #include <span>
 
+#include "os/module.hpp"
+
 namespace heddle::os {
 
 std::size_t thread_local_bytes() {
@@ -16,7 +18,7 @@ std::size_t thread_local_bytes() {
     }
     return 0;
   };
-  dl_iterate_phdr(add_object, &total);
+  between_forks([&] { dl_iterate_phdr(add_object, &total); });
   return total;
 }
 
