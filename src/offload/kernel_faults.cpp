@@ -74,9 +74,9 @@ void on_signal(int signal, siginfo_t* details, void* context) {
   const bool is_own = details->si_code > 0 || (signal == SIGABRT && details->si_pid == getpid());
   const bool is_protection = signal == SIGSEGV && details->si_code == SEGV_ACCERR;
   const bool may_be_expected = os::is_handler(earlier) && is_protection;
-  // A thread that is ending is no member of any team.
-  const bool is_in_kernel =
-      thread != nullptr && thread->member != nullptr && thread->device_number() && !os::is_failing();
+  // A thread that is ending is no member of any team, and a new worker's team may have had no region yet.
+  const bool has_region = thread != nullptr && thread->member != nullptr && thread->region().group != nullptr;
+  const bool is_in_kernel = has_region && thread->device_number() && !os::is_failing();
   if (is_own && is_checked() && (signal == SIGSEGV || is_in_kernel)) {
     if (report(*details, context, is_in_kernel ? thread->device_number() : std::nullopt, may_be_expected)) {
       errno = programs_errno;
