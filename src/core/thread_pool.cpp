@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstring>
 #include <ctime>
 #include <mutex>
 #include <utility>
@@ -17,6 +18,7 @@
 #include "core/team/initial.hpp"
 #include "core/team/parallel.hpp"
 #include "core/threadprivate.hpp"
+#include "os/report.hpp"
 #include "os/thread.hpp"
 #include "sync/once.hpp"
 
@@ -126,7 +128,8 @@ void open_pool() {
     sync::spin_policy.awake_ns.store(settings.spin_ns.value_or(by_policy), std::memory_order_relaxed);
   }
   pool = new Pool;
-  pthread_key_create(&pool->exit_key, end_adopted_thread);
+  if (const int error = pthread_key_create(&pool->exit_key, end_adopted_thread); error != 0)
+    os::fatal("cannot create a key for thread-specific data: %s", std::strerror(error));
   hold_across_fork(pool->mutex, forget_other_threads);
 }
 
