@@ -1,7 +1,5 @@
 #include "check/history.hpp"
 
-#include <execinfo.h>
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -10,12 +8,14 @@
 #include "check/finding.hpp"
 #include "debug/source.hpp"
 #include "offload/source.hpp"
+#include "os/call_stack.hpp"
 
 namespace heddle::check {
 
 Stack current_stack() {
-  std::array<void*, 32> found;
-  Stack stack(static_cast<std::size_t>(backtrace(found.data(), found.size())));
+  std::array<void*, 32> room;
+  const std::span found = os::call_stack(room);
+  Stack stack(found.size());
   for (std::size_t depth = 0; depth < stack.size(); ++depth)
     stack[depth] = reinterpret_cast<std::uintptr_t>(found[depth]) - 1;
   return stack;

@@ -1,7 +1,5 @@
 #include "ompt/target_events.hpp"
 
-#include <execinfo.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -15,6 +13,7 @@
 #include "ompt/callbacks.hpp"
 #include "ompt/devices.hpp"
 #include "ompt/entry_points.hpp"
+#include "os/call_stack.hpp"
 
 namespace heddle::ompt {
 
@@ -145,7 +144,7 @@ std::optional<ompt_device_time_t> time_operation(TargetRecord& target, Edge edge
 /// For a routine that the runtime itself has called, as an allocator does for device memory.
 HEDDLE_COLD const void* nearest_call_of_program() {
   std::array<void*, 32> stack;
-  const std::span frames(stack.data(), backtrace(stack.data(), stack.size()));
+  const std::span frames = os::call_stack(stack);
   const auto found = std::ranges::find_if_not(frames, os::is_own_code);
   return found != frames.end() ? *found : nullptr;
 }
