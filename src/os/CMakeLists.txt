@@ -1,6 +1,6 @@
 target_sources(heddle_support PRIVATE
   affinity.cpp call.S file.cpp futex.cpp loaded_code.cpp module.cpp needed.cpp output_path.cpp rank.cpp report.cpp
-  resources.cpp signals.cpp thread.cpp written_pages.cpp)
+  resources.cpp signals.cpp spawn.cpp thread.cpp written_pages.cpp)
 
 # For all but the runtime, which has cxx_support.cpp.
 target_sources(heddle_support PRIVATE out_of_memory.cpp)

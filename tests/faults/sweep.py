@@ -20,7 +20,8 @@ HERE = Path(__file__).resolve().parent
 HEADER = struct.Struct("QIIII")
 PLACE = struct.Struct("QII240s")
 PLACES = 4096
-RESOURCES = ["memory", "threads", "disk", "descriptors"]
+RESOURCES = ("memory", "threads", "disk", "descriptors")
+ALL_BUT_MEMORY = RESOURCES[1:]
 # A thread that gets no memory fails as one that is over a limit does.
 CAUSES = [
     "memory|thread.*Resource temporarily unavailable",
@@ -30,6 +31,8 @@ CAUSES = [
 ]
 # hwloc and libdw use some of what malloc gives them without looking.
 CARELESS = re.compile(r"\w*alloc (libdw|libhwloc|\S+ hwloc\.so)")
+# glibc's loader has its own words for a lack of memory. Heddle passes them on, unless the loader ends the process.
+LOADER = "cannot allocate memory for thread-local data|cannot (create|open) shared object|^out of memory$"
 RIGHT = re.compile("the results are right|programs agree with the model")
 
 
@@ -44,9 +47,8 @@ class Run:
     cause: str = ""
 
     def says_why(self, kinds: str = "error|warning") -> bool:
-        # glibc's loader has its own words for a lack of memory, and Heddle passes them on.
-        others = "cannot allocate memory for thread-local data|cannot (create|open) shared object"
-        return bool(self.cause and re.search(f"heddle: ({kinds}): .*({self.cause})|{others}", self.text, re.I | re.S))
+        pattern = f"(heddle: ({kinds})|LLVM ERROR): .*({self.cause})|{LOADER}"
+        return bool(self.cause and re.search(pattern, self.text, re.I | re.S | re.M))
 
 
 @dataclass
@@ -55,7 +57,7 @@ class Scenario:
     environment: dict[str, str] = field(default_factory=dict)
     is_right: Callable[[Run], bool] = lambda run: run.status == 0 and bool(RIGHT.search(run.text))
     check_files: Callable[[Run], None] = lambda run: None
-    resources: tuple[str, ...] = tuple(RESOURCES)
+    resources: tuple[str, ...] = RESOURCES
 
 
 class Sweep:
@@ -113,6 +115,19 @@ class Sweep:
             interpreter = self.build / "tests" / "random" / f"random-{name}"
             settings = {"OMP_CANCELLATION": "true", "OMP_MAX_TASK_PRIORITY": "3"}
             return Scenario([heddle, "run", "--", interpreter, "--programs", "12", "--no-delays"], settings)
+        if name == "cuda":
+            # The driver's double runs no kernel, so this program checks no result.
+            program = self.built("heat", "../../record/Inputs/heat.c", "--offload=gpu")
+            settings = {"HEDDLE_DEVICE": "cuda", "LD_LIBRARY_PATH": str(self.build / "tests" / "driver-double")}
+            return Scenario([program, "2"], settings, is_right=lambda run: run.status == 0)
+        if name == "fortran":
+            # Flang's own way, which Heddle must not fall back on in silence, leaves no bitcode in the object.
+            source = HERE.parent / "emu" / "reduction.f90"
+            return Scenario(
+                [heddle, "fc", "--offload=gpu", "-c", source, "-o", "kernels.o"],
+                is_right=lambda run: run.status == 0 and b"BC\xc0\xde" in (self.scratch / "kernels.o").read_bytes(),
+                resources=ALL_BUT_MEMORY,
+            )
         if name in ("emu", "cache"):
             program = self.built("on-gpu", "workload.c", "--offload=gpu")
             if name == "emu":
@@ -123,7 +138,7 @@ class Sweep:
                 if not RIGHT.search(self.run([program], settings).text):
                     raise Wrong("the next run, with the cache that this one left, fails")
 
-            return Scenario([program], settings, check_files=check_cache, resources=("threads", "disk", "descriptors"))
+            return Scenario([program], settings, check_files=check_cache, resources=ALL_BUT_MEMORY)
 
         program = self.built("on-cpu", "workload.c", "--offload=cpu")
         if name == "offload":
@@ -141,10 +156,27 @@ class Sweep:
                 [heddle, "profile", "-o", "trace.json", "--", program],
                 check_files=lambda run: self.check_json(run, "trace.json", "kernel"),
             )
+        if name == "merge":
+            timelines = [self.folder / "first.json", self.folder / "second.json"]
+            for timeline in timelines:
+                self.run([heddle, "profile", "-o", timeline, "--", program])
+            return Scenario(
+                [heddle, "merge", "-o", "trace.json", *timelines],
+                is_right=lambda run: run.status == 0,
+                check_files=lambda run: self.check_json(run, "trace.json", "kernel"),
+            )
         recording = self.folder / "whole.heddle"
         self.run([heddle, "record", "--force", "-o", recording, "--", program])
+        if name in ("inspect", "diff"):
+            command = [heddle, name, recording, "--launch", "1"]
+            usual = self.run(command)
+            return Scenario(command, is_right=lambda run: (run.status, run.text) == (usual.status, usual.text))
         if name == "replay":
-            return Scenario([heddle, "replay", "--verify", recording], is_right=lambda run: run.status == 0)
+            report = self.scratch / "report.json"
+            return Scenario(
+                ["sh", "-c", 'exec "$@" >report.json', "-", heddle, "replay", "--verify", "--json", recording],
+                is_right=lambda run: run.status == 0 and "verified" in report.read_text(),
+            )
         return Scenario(
             [heddle, "extract", recording, "--launch", "2", "-o", "run.heddle"],
             is_right=lambda run: run.status == 0,
@@ -156,7 +188,8 @@ class Sweep:
         shutil.rmtree(self.scratch)
         self.scratch.mkdir()
         with self.table.open("wb") as file:
-            file.write(HEADER.pack(key, call, lasting, 0, 0))
+            watched = sum(1 << RESOURCES.index(resource) for resource in scenario.resources)
+            file.write(HEADER.pack(key, call, lasting, 0, watched))
             file.truncate(HEADER.size + PLACES * PLACE.size)
         library = self.built("failing.so", "failing.c", "-shared", "-fPIC", "-fno-openmp", "-fno-builtin")
         faults = {"LD_PRELOAD": str(library), "FAULT_TABLE": str(self.table), "FAULT_PREFIX": str(self.build)}
@@ -182,7 +215,7 @@ class Sweep:
         found = []
         for key, calls, resource, text in PLACE.iter_unpack(self.table.read_bytes()[HEADER.size :]):
             place = text.rstrip(b"\0").decode()
-            if key != 0 and RESOURCES[resource] in scenario.resources and not CARELESS.match(place):
+            if key != 0 and not CARELESS.match(place):
                 chosen = range(1, calls + 1) if every_call or resource != 0 else {1, calls}
                 found += [
                     (f"{RESOURCES[resource]}: {place}", key, call, lasting)
@@ -193,7 +226,7 @@ class Sweep:
 
 
 def main() -> int:
-    names = ["clang", "gcc", "offload", "emu", "cache", "check", "record", "profile", "replay", "extract"]
+    names = "clang gcc offload emu cache cuda fortran check record profile merge inspect diff replay extract".split()
     parser = argparse.ArgumentParser(prog="./dev faults", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--folder", type=Path, help="for the files that it makes")

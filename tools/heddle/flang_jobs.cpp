@@ -1,8 +1,7 @@
 #include "heddle/flang_jobs.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,23 +15,17 @@
 #include "heddle/installation.hpp"
 #include "heddle/scratch_folder.hpp"
 #include "heddle/subcommand.hpp"
-#include "os/c_strings.hpp"
 #include "os/file.hpp"
+#include "os/spawn.hpp"
 
 namespace heddle::command {
 namespace {
 
 int run(const Words& job, int error_descriptor = STDERR_FILENO) {
-  const std::vector<char*> words = os::as_c_strings(job);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, error_descriptor, STDERR_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw Failure(kCannotRun, fmt::format("cannot run '{}': {}", job[0], std::strerror(error)));
+  const Result<pid_t> child = os::spawn(job, environ, {{error_descriptor, STDERR_FILENO}});
+  if (!child) throw Failure(kCannotRun, fmt::format("cannot run '{}': {}", job[0], child.error().message));
   int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  TEMP_FAILURE_RETRY(waitpid(*child, &status, 0));
   if (WIFSIGNALED(status))
     throw Failure(128 + WTERMSIG(status), fmt::format("{} ended: {}", job[0], strsignal(WTERMSIG(status))));
   return WEXITSTATUS(status);
@@ -106,7 +99,9 @@ void mend_kernels(std::vector<Words>& jobs) {
 int run_flang_keeping_bitcode(const Words& command, const Words& link_options) {
   const ScratchFolder scratch("fc");
   setenv("TMPDIR", scratch.path().c_str(), 1);  // For the files that the jobs hand to each other.
-  const os::File printed(open((scratch.path() + "/jobs").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600));
+  const os::File printed(memfd_create("heddle-jobs", MFD_CLOEXEC));
+  if (printed.descriptor() < 0)
+    throw Failure(kCannotRun, fmt::format("cannot ask '{}' for its jobs: {}", command[0], std::strerror(errno)));
   Words asking = command;
   asking.insert(asking.begin() + 1, "-###");
   // With these the driver answers by itself, and would do so twice.

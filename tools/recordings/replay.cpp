@@ -1,7 +1,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdio>
+#include <cstring>
 
 #include "os/file.hpp"
 #include "record/problem.hpp"
@@ -114,6 +116,7 @@ int replay(const Request& request) {
 
   // What kernels print must not spoil the JSON.
   const os::File output(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+  if (output.descriptor() < 0) throw Problem(std::string("cannot write the output: ") + std::strerror(errno));
   if (request.has("--json")) dup2(STDERR_FILENO, STDOUT_FILENO);
 
   std::map<std::uint64_t, Stage> stages;

@@ -162,7 +162,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   const heddle::Status mended = heddle::device::bitcode::mend(argv[1]);
-  if (!mended)
-    llvm::errs() << "heddle: cannot mend the kernels in " << argv[1] << ": " << mended.error().message << '\n';
-  return mended ? 0 : 1;
+  if (mended) return 0;
+  llvm::errs() << "heddle: error: cannot mend the kernels in " << argv[1] << ": " << mended.error().message << '\n';
+  return 1;
 }

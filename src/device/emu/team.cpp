@@ -116,7 +116,7 @@ HEDDLE_INLINE void Team::switch_to(std::uint32_t thread, Context* save) {
 void Team::start_on_new_stack(Context* save) {
   std::byte* const limit = registers().stack_limit = stacks_.take();
   if (limit == nullptr) {
-    failure_ = Failure{.cause = "the process has no address space left for its stacks", .team = registers().team};
+    failure_ = Failure{.cause = "there is no memory or address space for its stacks", .team = registers().team};
     abandoned_ = true;
     if (save != &host_) abandon();
     return;

@@ -1,6 +1,5 @@
 #include "device/gpu/compile.hpp"
 
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -13,9 +12,9 @@
 #include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "device/gpu/disk_cache.hpp"
-#include "os/c_strings.hpp"
 #include "os/file.hpp"
 #include "os/module.hpp"
+#include "os/spawn.hpp"
 
 namespace heddle::device::gpu {
 namespace {
@@ -36,7 +35,6 @@ Result<std::string> run(std::span<const std::string> command, std::string_view i
     return Error{format("cannot hand the image to its compiler: %s", std::strerror(errno))};
   }
 
-  const std::vector<char*> arguments = os::as_c_strings(command);
   // What the program preloads, such as a sanitizer or a profiler, is not meant for the compiler.
   std::vector<char*> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -44,25 +42,20 @@ Result<std::string> run(std::span<const std::string> command, std::string_view i
   }
   environment.push_back(nullptr);
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, in.descriptor(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, out.descriptor(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environment.data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0)
-    return Error{format("cannot start %s, which compiles bitcode: %s", arguments[0], std::strerror(error))};
+  const char* const name = command[0].c_str();
+  const Result<pid_t> child = os::spawn(
+      command, environment.data(),
+      {{in.descriptor(), STDIN_FILENO}, {out.descriptor(), STDOUT_FILENO}, {errors.descriptor(), STDERR_FILENO}});
+  if (!child) return Error{format("cannot start %s, which compiles bitcode: %s", name, child.error().message.c_str())};
 
   // A program that ignores SIGCHLD or reaps all children takes the status away. Output shows success just as well.
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  while (waitpid(*child, &status, 0) < 0 && errno == EINTR) {
   }
   std::string output = out.read_all();
   if (status == 0 && !output.empty()) return output;
   const std::string reason(trim(errors.read_all()));
-  return Error{!reason.empty() ? reason : format("%s ended with the wait status %d", arguments[0], status)};
+  return Error{!reason.empty() ? reason : format("%s ended with the wait status %d", name, status)};
 }
 
 }  // namespace

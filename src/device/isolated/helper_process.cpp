@@ -1,7 +1,6 @@
 #include "device/isolated/helper_process.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -15,6 +14,7 @@
 #include "base/text.hpp"
 #include "os/c_strings.hpp"
 #include "os/file.hpp"
+#include "os/spawn.hpp"
 
 namespace heddle::device::isolated {
 namespace {
@@ -76,17 +76,16 @@ Status HelperProcess::spawn(const Options& options, int channel_descriptor, int 
   // Copies above the helper's numbers, so that giving it one does not overwrite another.
   const auto lifted = [](int descriptor) { return os::File(fcntl(descriptor, F_DUPFD_CLOEXEC, kFirstUnused)); };
   const std::array files{lifted(channel_descriptor), lifted(arena_descriptor), lifted(owner.descriptor())};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int number = kChannelDescriptor; const os::File& file : files)
-    posix_spawn_file_actions_adddup2(&actions, file.descriptor(), number++);
-  posix_spawn_file_actions_addclosefrom_np(&actions, kFirstUnused);
-  const int error = posix_spawnp(&child_, words.front().c_str(), &actions, nullptr, os::as_c_strings(words).data(),
-                                 os::as_c_strings(variables).data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (error == 0) return {};
-  child_ = 0;
-  return Error{format("cannot start '%s': %s", words.front().c_str(), std::strerror(error))};
+  const auto refusal = [&](const char* why) { return Error{format("cannot start '%s': %s", words[0].c_str(), why)}; };
+  if (std::ranges::contains(files, -1, &os::File::descriptor)) return refusal(std::strerror(errno));
+  const Result<pid_t> child = os::spawn(words, os::as_c_strings(variables).data(),
+                                        {{files[0].descriptor(), kChannelDescriptor},
+                                         {files[1].descriptor(), kArenaDescriptor},
+                                         {files[2].descriptor(), kOwnerDescriptor}},
+                                        kFirstUnused);
+  if (!child) return refusal(child.error().message.c_str());
+  child_ = *child;
+  return {};
 }
 
 HelperProcess::~HelperProcess() {

@@ -6,14 +6,15 @@
 namespace heddle::record {
 
 Writer::Writer(const std::string& path, std::string command, std::string selection)
-    : database_(Database::create(path)),
+    : Writer(Database::create(path), path, std::move(command), std::move(selection)) {}
+
+Writer::Writer(Database created, const std::string& path, std::string command, std::string selection) try
+    : database_(std::move(created)),
       header_{.writer = "heddle " HEDDLE_VERSION, .command = std::move(command), .selection = std::move(selection)} {
-  try {
-    commit();
-  } catch (...) {
-    remove_recording(path);
-    throw;
-  }
+  commit();
+} catch (...) {
+  remove_recording(path);
+  throw;
 }
 
 void Writer::commit() {

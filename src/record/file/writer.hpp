@@ -39,6 +39,9 @@ class Writer {
   std::uint64_t launches() const { return stored_launches_; }
 
  private:
+  /// Removes the file if it throws.
+  Writer(Database created, const std::string& path, std::string command, std::string selection);
+
   void store(ResultRow result);
   void commit();
 

@@ -41,7 +41,7 @@ static struct Table {
   uint32_t call;               // Counts from 1.
   uint32_t is_lasting;         // Whether all later requests for that resource fail too.
   _Atomic uint32_t exhausted;  // The resource plus 1, once the call has failed.
-  uint32_t unused;
+  uint32_t watched;            // A bit for each resource that can fail.
   struct Place places[kPlaces];
 }* table;
 
@@ -108,7 +108,7 @@ static bool is_chosen(enum Resource resource, const char* text) {
 
 // Sets errno if so.
 static bool fails(enum Resource resource, const char* function) {
-  if (table == NULL || is_deciding) return false;
+  if (table == NULL || is_deciding || (table->watched >> resource & 1) == 0) return false;
   const uint32_t exhausted = table->exhausted;
   if (exhausted != 0 && !(table->is_lasting && exhausted == resource + 1)) return false;
   const int saved_errno = errno;
@@ -123,6 +123,13 @@ static bool fails(enum Resource resource, const char* function) {
 
 #define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 #define FAILS(resource) fails(resource, __func__)
+// Declares `rest`, with as many optional arguments as a function can have. Those that were not passed are not used.
+#define READ_REST(last, Type, count)                                              \
+  Type rest[count];                                                               \
+  va_list list;                                                                   \
+  va_start(list, last);                                                           \
+  for (int index = 0; index < (count); ++index) rest[index] = va_arg(list, Type); \
+  va_end(list)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's headers use reserved names.
 void* __libc_malloc(size_t);
@@ -155,8 +162,19 @@ int mprotect(void* address, size_t size, int protection) {
   return FAILS(kMemory) ? -1 : (int)syscall(SYS_mprotect, address, size, protection);
 }
 
+void* mremap(void* address, size_t old_size, size_t size, int flags, ...) {
+  READ_REST(flags, void*, 1);
+  return FAILS(kMemory) ? MAP_FAILED : (void*)syscall(SYS_mremap, address, old_size, size, flags, rest[0]);
+}
+
+int mlock(const void* address, size_t size) { return FAILS(kMemory) ? -1 : NEXT(mlock)(address, size); }
+
 int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*body)(void*), void* argument) {
   return FAILS(kThreads) ? EAGAIN : NEXT(pthread_create)(thread, attributes, body, argument);
+}
+
+int pthread_key_create(pthread_key_t* key, void (*destructor)(void*)) {
+  return FAILS(kThreads) ? EAGAIN : NEXT(pthread_key_create)(key, destructor);
 }
 
 pid_t fork(void) { return FAILS(kThreads) ? -1 : NEXT(fork)(); }
@@ -169,14 +187,11 @@ pid_t fork(void) { return FAILS(kThreads) ? -1 : NEXT(fork)(); }
 SPAWN(posix_spawn)
 SPAWN(posix_spawnp)
 
-#define OPEN(name)                                                                                             \
-  int name(const char* path, int flags, ...) {                                                                 \
-    va_list rest;                                                                                              \
-    va_start(rest, flags);                                                                                     \
-    const int mode = va_arg(rest, int);                                                                        \
-    va_end(rest);                                                                                              \
-    const bool creates = (flags & O_CREAT) != 0 && access(path, F_OK) != 0;                                    \
-    return FAILS(creates ? kDisk : kDescriptors) ? -1 : (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode); \
+#define OPEN(name)                                                                                                \
+  int name(const char* path, int flags, ...) {                                                                    \
+    READ_REST(flags, int, 1);                                                                                     \
+    const bool creates = (flags & O_CREAT) != 0 && access(path, F_OK) != 0;                                       \
+    return FAILS(creates ? kDisk : kDescriptors) ? -1 : (int)syscall(SYS_openat, AT_FDCWD, path, flags, rest[0]); \
   }
 OPEN(open)
 OPEN(open64)
@@ -186,9 +201,26 @@ FILE* fopen64(const char* path, const char* mode) { return FAILS(kDescriptors) ?
 int memfd_create(const char* name, unsigned flags) {
   return FAILS(kDescriptors) ? -1 : NEXT(memfd_create)(name, flags);
 }
+
+int fcntl(int file, int command, ...) {
+  READ_REST(command, long, 1);
+  return command == F_DUPFD_CLOEXEC && FAILS(kDescriptors) ? -1 : NEXT(fcntl)(file, command, rest[0]);
+}
+
+long syscall(long number, ...) {
+  // Every futex comes this way, and some while another thread holds the loader's lock.
+  static __typeof__(&syscall) next;
+  if (next == NULL) next = NEXT(syscall);
+  READ_REST(number, long, 6);
+  if ((number == SYS_pidfd_open || number == SYS_userfaultfd) && FAILS(kDescriptors)) return -1;
+  return next(number, rest[0], rest[1], rest[2], rest[3], rest[4], rest[5]);
+}
+
+int pipe(int ends[2]) { return FAILS(kDescriptors) ? -1 : NEXT(pipe)(ends); }
 int pipe2(int ends[2], int flags) { return FAILS(kDescriptors) ? -1 : NEXT(pipe2)(ends, flags); }
 int mkostemps(char* name, int suffix, int flags) { return FAILS(kDisk) ? -1 : NEXT(mkostemps)(name, suffix, flags); }
 int mkostemp(char* name, int flags) { return FAILS(kDisk) ? -1 : NEXT(mkostemp)(name, flags); }
+char* mkdtemp(char* name) { return FAILS(kDisk) ? NULL : NEXT(mkdtemp)(name); }
 int mkdir(const char* path, mode_t mode) { return FAILS(kDisk) ? -1 : NEXT(mkdir)(path, mode); }
 int rename(const char* from, const char* to) { return FAILS(kDisk) ? -1 : NEXT(rename)(from, to); }
 
@@ -243,6 +275,28 @@ ssize_t pwritev(int file, const struct iovec* pieces, int count, off_t offset) {
 }
 
 ssize_t pwrite64(int file, const void* bytes, size_t size, off_t offset) { return pwrite(file, bytes, size, offset); }
+
+// stdio does not write through the functions above. So this sends the rest of the stream to a disk that is full.
+static FILE* maybe_full(FILE* stream, const char* function) {
+  if (fileno(stream) > STDERR_FILENO && fails(kDisk, function)) {
+    const int full = (int)syscall(SYS_openat, AT_FDCWD, "/dev/full", O_WRONLY);
+    dup2(full, fileno(stream));
+    close(full);
+  }
+  return stream;
+}
+
+size_t fwrite(const void* items, size_t size, size_t count, FILE* stream) {
+  return NEXT(fwrite)(items, size, count, maybe_full(stream, __func__));
+}
+
+int fprintf(FILE* stream, const char* format, ...) {
+  va_list rest;
+  va_start(rest, format);
+  const int printed = vfprintf(maybe_full(stream, __func__), format, rest);
+  va_end(rest);
+  return printed;
+}
 
 int ftruncate(int file, off_t size) {
   return growth(file, size) > 0 && FAILS(kDisk) ? -1 : (int)syscall(SYS_ftruncate, file, size);
