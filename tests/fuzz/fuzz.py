@@ -69,8 +69,8 @@ def fuzz(parser: str, build: Path, folder: Path, limits: list[str]) -> bool:
         print("\n".join(done.stderr.splitlines()[-60:]))
         print(f"{parser} failed. To see why, in {folder}: FUZZ_PARSER={parser} {fuzzer} THE_FILE_NAMED_ABOVE")
         return False
-    inputs, edges = re.findall(r"#(\d+)\s+DONE +cov: (\d+)", done.stderr)[-1]
-    print(f"{parser}: {inputs} inputs, {edges} edges", flush=True)
+    inputs, edges = re.findall(r"#(\d+)\s+DONE +(?:cov: (\d+))?", done.stderr)[-1]
+    print(f"{parser}: {inputs} inputs" + (f", {edges} edges" if edges else ""), flush=True)
     return True
 
 
@@ -85,7 +85,7 @@ def main() -> int:
         parser.error(f"there is no parser {unknown.pop()}")
     build = options.build.resolve()
     limits = (
-        [f"-runs={options.inputs}", "-seed=1", "-reload=0"]
+        [f"-runs={options.inputs}", "-seed=1", "-reload=0", "-keep_seed=1"]
         if options.inputs
         else [f"-max_total_time={options.seconds}"]
     )

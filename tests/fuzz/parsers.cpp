@@ -107,7 +107,7 @@ void names(std::string_view input) {
   EXPECT(declaration_of(offload::Name{text.c_str()}).name.size() <= text.size());
   if (const auto name = debug::KernelName::parse(input)) EXPECT(input.starts_with(name->symbol));
   if (const auto list = NumberList::parse(input, 1)) EXPECT(!list->contains(0));
-  if (text.find("%p") == std::string::npos) EXPECT(os::is_output_of(text, os::output_path(text)));
+  if (!text.contains("%p")) EXPECT(os::is_output_of(text, os::output_path(text)));
   // A field is 4,096 wide at most, and takes two letters at least.
   if (!input.empty()) EXPECT(core::describe_affinity(core::Thread::current(), input).size() <= input.size() * 2048);
 }
@@ -141,7 +141,7 @@ void suppressions(std::string_view input) {
   const std::string path = format("/proc/self/fd/%d", file.descriptor());
   const Result<check::Suppressions> read = check::Suppressions::read(path);
   if (!read) {
-    EXPECT(read.error().message.find(path) != std::string::npos);
+    EXPECT(read.error().message.contains(path));
     return;
   }
   const std::string names[] = {"flux[0:250]", "solver.c:41", std::string(300, 'a')};
