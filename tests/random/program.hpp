@@ -11,7 +11,7 @@ namespace random_program {
 
 using Value = std::uint64_t;
 
-#pragma omp declare target
+#pragma omp begin declare target
 /// Depends on the order of its arguments.
 inline Value mix(Value left, Value right) {
   Value bits = (left ^ (left >> 29)) * 0xd6e8feb86659fd93 + right + 1;

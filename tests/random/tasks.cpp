@@ -5,15 +5,6 @@
 
 #include "interpreter.hpp"
 
-// GCC has inoutset and omp_all_memory from version 13. Stronger dependences stand in for them.
-#if defined(__clang__) || __GNUC__ >= 13
-#define SET_DEPENDENCE inoutset
-#define ALL_MEMORY depend(inout : omp_all_memory)
-#else
-#define SET_DEPENDENCE mutexinoutset
-#define ALL_MEMORY depend(iterator(unsigned at = 0 : kGraphCells), inout : cells[at])
-#endif
-
 namespace random_program {
 namespace {
 
@@ -119,7 +110,7 @@ Value touch_cells(const GraphTask& task, Value value, Value* cells) {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are words of a clause.
 #define ON(list, type) depend(iterator(int n = 0 : task.list.count), type : cells[task.list.at[n]])
 #define DIRECTIVE(...) PRAGMA(omp __VA_ARGS__)
-#define ALL_BUT_INOUT ON(in, in) ON(mutex, mutexinoutset) ON(set, SET_DEPENDENCE)
+#define ALL_BUT_INOUT ON(in, in) ON(mutex, mutexinoutset) ON(set, inoutset)
 
 void start_graph_task(Site graph, unsigned index, Value* cells, Value* slot) {
   using enum GraphTask::Form;
@@ -134,7 +125,7 @@ void start_graph_task(Site graph, unsigned index, Value* cells, Value* slot) {
       break;
     }
     case kAllMemory: {
-      DIRECTIVE(task ALL_MEMORY)
+#pragma omp task depend(inout : omp_all_memory)
       body();
       break;
     }
