@@ -12,37 +12,33 @@ if(NOT EXISTS "${runtime}")
   message(FATAL_ERROR "HEDDLE_SANITIZE=${HEDDLE_SANITIZE} needs Clang, and its ${runtime}")
 endif()
 cmake_path(GET runtime PARENT_PATH runtime_folder)
-set(load_first "-Wl,--push-state,--no-as-needed,${runtime},--pop-state,-rpath,${runtime_folder}")
-# The loader's audit library can link nothing. Functions of programs and tools are called through erased types.
-set(applies "$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,heddle_audit>>")
+set(HEDDLE_LOAD_SANITIZER "-Wl,--push-state,--no-as-needed,${runtime},--pop-state,-rpath,${runtime_folder}")
+# The audit library can link nothing, and the plugin is loaded by Clang.
+set(target "$<TARGET_PROPERTY:NAME>")
+set(applies "$<NOT:$<IN_LIST:${target},heddle_audit$<SEMICOLON>heddle_instrument>>")
+# Functions of programs and tools are called through erased types.
 target_compile_options(heddle_options INTERFACE
   "$<$<AND:${applies},$<COMPILE_LANGUAGE:C,CXX>>:-fsanitize=${HEDDLE_SANITIZE};-fno-sanitize=function,vptr;-fno-sanitize-recover=all>")
 target_link_options(heddle_options INTERFACE
-  "$<${applies}:${load_first};-fsanitize=${HEDDLE_SANITIZE};-fno-sanitize=function,vptr;-shared-libsan>")
-# These builds are made for one run of the tests, and reading the standard headers would take most of their time.
+  "$<${applies}:${HEDDLE_LOAD_SANITIZER};-fsanitize=${HEDDLE_SANITIZE};-fno-sanitize=function,vptr;-shared-libsan>")
+# Neither sanitizer can follow the emulator from one fiber's stack to another, so there they watch all other memory.
+set(ignore_stacks_asan "SHELL:-mllvm -asan-stack=0")
+set(ignore_stacks_tsan "SHELL:-mllvm -tsan-instrument-func-entry-exit=0")
+target_compile_options(heddle_options INTERFACE "$<$<STREQUAL:${target},heddle_emu>:${ignore_stacks_${kind}}>")
+# The compilers for GPU code are started with no environment to take options from. LLVM's allocators mark memory in
+# their headers and clear the marks in a library that has no sanitizer.
+file(CONFIGURE OUTPUT sanitizer_options.c CONTENT [[
+__attribute__((weak, visibility("default"))) const char* __asan_default_options(void) {
+  return "detect_leaks=0:allow_user_poisoning=0";
+}
+]])
+set(is_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
+target_sources(heddle_options INTERFACE "$<${is_program}:${PROJECT_BINARY_DIR}/sanitizer_options.c>")
+# These builds are made for one run of the tests. Most of their time would go to optimising the commands, and to reading
+# the standard headers. An option for the compiler proper wins over those of single files.
+target_compile_options(heddle_options INTERFACE "$<$<AND:${is_program},$<COMPILE_LANGUAGE:CXX>>:SHELL:-Xclang -O0>")
 foreach(header algorithm array atomic cstdio cstring deque functional map memory mutex optional span string
                unordered_map variant vector)
   target_precompile_headers(heddle_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
 endforeach()
 cmake_language(DEFER CALL set_target_properties heddle_audit PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
-
-# The programs that tests build must load that runtime first, so each compiler gets a script that stands in for it.
-set(HEDDLE_SANITIZING_COMPILERS "${PROJECT_BINARY_DIR}/sanitizing-compilers")
-foreach(compiler CLANG CLANGXX FLANG GCC GXX GFORTRAN)
-  if(NOT HEDDLE_${compiler})
-    continue()
-  endif()
-  # The thread sanitizer must also see how a program synchronises by itself.
-  set(instrument "")
-  if(kind STREQUAL "tsan" AND compiler MATCHES "^CLANG")
-    set(instrument "-Xarch_host -fsanitize=thread -fno-sanitize-link-runtime")
-  endif()
-  cmake_path(GET HEDDLE_${compiler} FILENAME name)
-  file(CONFIGURE OUTPUT "${HEDDLE_SANITIZING_COMPILERS}/${name}" @ONLY CONTENT "#!/bin/sh
-link=${load_first}
-case \" $* \" in *' -'[cES]' '* | *' -fsyntax-only '* | *' -dumpmachine '*) link= ;; esac
-exec '${HEDDLE_${compiler}}' ${instrument} $link \"$@\"
-")
-  file(CHMOD "${HEDDLE_SANITIZING_COMPILERS}/${name}" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
-  set(HEDDLE_${compiler} "${HEDDLE_SANITIZING_COMPILERS}/${name}")
-endforeach()

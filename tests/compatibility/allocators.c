@@ -130,7 +130,7 @@ int main(int count, char** arguments) {
   }
   predefined_allocators_serve_all_sizes();
   pools_run_out_and_fall_back();
-  pinned_memory_is_locked();
+  if (!is_sanitized()) pinned_memory_is_locked();  // The sanitizers make mlock do nothing.
   invalid_traits_give_no_allocator();
   clauses_and_the_default_use_the_allocator();
 }

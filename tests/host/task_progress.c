@@ -120,5 +120,5 @@ int main(void) {
   EXPECT_EQ(links, unless_validated(1000000));
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);
-  EXPECT(usage.ru_maxrss < 32L * 1024);
+  EXPECT(usage.ru_maxrss < 32L * 1024 || is_sanitized());
 }

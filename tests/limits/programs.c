@@ -3,7 +3,9 @@
 // RUN: %heddle cc --offload=cpu -O1 -I%S/../support %s -o %t.clang && %gcc -w -O1 %s -o %t.gcc
 // RUN: ulimit -s 8192 && env OMP_CANCELLATION=true %run %t.clang && env OMP_CANCELLATION=true %run %t.gcc
 //
-// RUN: ulimit -v 4000000 && env OMP_STACKSIZE=1G %run %t.gcc threads 2>&1 | FileCheck %s --check-prefix=THREADS
+// A sanitizer cannot start in so few addresses.
+// RUN: %if !sanitized %{ ulimit -v 4000000 && env OMP_STACKSIZE=1G %run %t.gcc threads 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=THREADS %}
 // THREADS: warning: a region asks for 100000 threads, and runs with the most that a team can have, 8192
 // THREADS: warning: cannot start another thread
 // RUN: not --crash %run %t.clang doacross 2>&1 | FileCheck %s --check-prefix=DOACROSS

@@ -10,6 +10,9 @@ static inline void check_equal(long long actual, long long expected, const char*
   abort();
 }
 
+/// Whether Heddle is built with a sanitizer, which has its own heap and takes much memory.
+static inline int is_sanitized(void) { return !!getenv("TEST_SANITIZED"); }
+
 /// For a count in the millions, which would take long under the OMPT validator and show it nothing more.
 static inline long unless_validated(long count) { return getenv("VALIDATOR_LOG") ? count / 50 : count; }
 

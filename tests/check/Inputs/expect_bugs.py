@@ -18,6 +18,8 @@ cases = [
     for number, line in enumerate(Path(source).read_text().splitlines(), start=1)
     if (mark := MARK.search(line)) and set(mark[2].split(",")) & set(levels.split(","))
 ]
+if "TEST_SANITIZED" in os.environ:  # The checker knows the heap of glibc's malloc alone.
+    cases = [case for case in cases if case[1] not in ("host_freed", "long_for_heap")]
 failures = [] if cases else ["no case is marked for these levels"]
 for number, case, _, kind, text in cases:
     command = [os.environ["TEST_HEDDLE"], "check", *options, "--", program, case]

@@ -16,7 +16,8 @@ ROUNDS, ORIGINAL = int(sys.argv[1]), Path(sys.argv[2]).read_bytes()
 VICTIM = Path("victim.heddle")
 READERS = [["inspect"], ["inspect", "--launch", "2"], ["diff", "--launch", "2"], ["diff", "whole.heddle"]]
 generator = random.Random(int(sys.argv[3]) if len(sys.argv) > 3 else 1)
-resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+if "TEST_SANITIZED" not in os.environ:  # A sanitizer reserves terabytes.
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
 
 def read(reader):
