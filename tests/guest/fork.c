@@ -71,6 +71,8 @@ static void leave_region_in_child(int forker) {
 
 int main(void) {
   sched_getaffinity(0, sizeof original_mask, &original_mask);
+  // A fork that is already in a sanitizer's handlers misses those that the runtime registers at its first use.
+  if (is_sanitized()) use_openmp(1);
   pthread_t busy;
   pthread_create(&busy, NULL, keep_busy, NULL);
   for (int round = 0; round < 10; ++round) {

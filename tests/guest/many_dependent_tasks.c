@@ -54,8 +54,8 @@ static void run(void (*produce)(long), int threads, long length) {
 }
 
 int main(void) {
-  run(behind_a_slow_task, 2, unless_validated(sizeof addresses));
-  EXPECT(process_status("VmHWM:") < 64L * 1024);
+  run(behind_a_slow_task, 2, unless_slowed(sizeof addresses));
+  EXPECT(process_status("VmHWM:") < 64L * 1024 || is_sanitized());
   run(behind_an_event, 1, 200000);
   run(behind_an_event, 3, 200000);
   run(behind_a_flag, 2, 20000);

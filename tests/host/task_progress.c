@@ -113,11 +113,11 @@ int main(void) {
   creators_go_on(1);
   creators_go_on(2);
 
-  chain(2, 0, unless_validated(10000000));
-  chain(1, 1000, unless_validated(1000000));
+  chain(2, 0, unless_slowed(10000000));
+  chain(1, 1000, unless_slowed(1000000));
   links = 0;
-  extend_chain(unless_validated(1000000));
-  EXPECT_EQ(links, unless_validated(1000000));
+  extend_chain(unless_slowed(1000000));
+  EXPECT_EQ(links, unless_slowed(1000000));
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);
   EXPECT(usage.ru_maxrss < 32L * 1024 || is_sanitized());

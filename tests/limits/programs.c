@@ -44,12 +44,13 @@ static int nest_tasks(int levels) {
 }
 
 static void depth(void) {
+  const int levels = (int)unless_slowed(kDeep);  // A sanitizer makes frames larger.
   omp_set_max_active_levels(INT_MAX);
   EXPECT_EQ(nest_regions(260, 2), 255);
-  EXPECT_EQ(nest_regions(kDeep, 1), 0);
+  EXPECT_EQ(nest_regions(levels, 1), 0);
 #pragma omp parallel num_threads(2)
 #pragma omp single
-  EXPECT_EQ(nest_tasks(kDeep), kDeep);
+  EXPECT_EQ(nest_tasks(levels), levels);
 }
 
 static void dependences(void) {

@@ -13,8 +13,8 @@ static inline void check_equal(long long actual, long long expected, const char*
 /// Whether Heddle is built with a sanitizer, which has its own heap and takes much memory.
 static inline int is_sanitized(void) { return !!getenv("TEST_SANITIZED"); }
 
-/// For a count in the millions, which would take long under the OMPT validator and show it nothing more.
-static inline long unless_validated(long count) { return getenv("VALIDATOR_LOG") ? count / 50 : count; }
+/// For a large count, which would take long under the OMPT validator or a sanitizer and show nothing more.
+static inline long unless_slowed(long count) { return getenv("VALIDATOR_LOG") || is_sanitized() ? count / 50 : count; }
 
 #define EXPECT_EQ(actual, expected) check_equal((long long)(actual), (long long)(expected), #actual, __FILE__, __LINE__)
 #define EXPECT(condition) check_equal((condition) ? 1 : 0, 1, #condition, __FILE__, __LINE__)
