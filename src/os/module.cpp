@@ -11,6 +11,7 @@
 
 #include "base/text.hpp"
 #include "os/parts.hpp"
+#include "os/report.hpp"
 
 // The linker defines both for each file.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
@@ -23,6 +24,10 @@ namespace {
 /// That is why `core::hold_across_fork`, which waits for ever, would not do.
 constinit pthread_rwlock_t loads = PTHREAD_RWLOCK_INITIALIZER;
 constinit std::atomic<pthread_t> forking_thread{};
+/// Set while a thread shares the lock. A constructor that it runs may fork, and must not wait for it.
+constinit pthread_key_t loading{};
+
+bool is_loading() { return pthread_getspecific(loading) != nullptr; }
 
 bool lock_loads(int (*lock)(pthread_rwlock_t*, const timespec*)) {
   constexpr time_t kPatienceSeconds = 5;
@@ -31,9 +36,11 @@ bool lock_loads(int (*lock)(pthread_rwlock_t*, const timespec*)) {
 }
 
 void guard_forks() {
+  if (pthread_key_create(&loading, nullptr) != 0) fatal("out of thread-specific keys");
   // Relaxed: a thread looks only for what it stored itself.
   const auto before = [] {
-    if (lock_loads(pthread_rwlock_timedwrlock)) forking_thread.store(pthread_self(), std::memory_order_relaxed);
+    if (!is_loading() && lock_loads(pthread_rwlock_timedwrlock))
+      forking_thread.store(pthread_self(), std::memory_order_relaxed);
   };
   const auto in_parent = [] {
     pthread_t self = pthread_self();
@@ -41,6 +48,7 @@ void guard_forks() {
   };
   pthread_atfork(before, in_parent, [] {
     pthread_rwlock_init(&loads, nullptr);
+    if (is_loading()) pthread_rwlock_rdlock(&loads);
     forking_thread.store({}, std::memory_order_relaxed);
   });
 }
@@ -50,9 +58,11 @@ void guard_forks() {
 void between_forks(FunctionRef<void()> load) {
   static constinit pthread_once_t guarded = PTHREAD_ONCE_INIT;
   pthread_once(&guarded, guard_forks);
-  const bool is_locked = lock_loads(pthread_rwlock_timedrdlock);
+  if (is_loading() || !lock_loads(pthread_rwlock_timedrdlock)) return load();
+  pthread_setspecific(loading, &loads);
   load();
-  if (is_locked) pthread_rwlock_unlock(&loads);
+  pthread_setspecific(loading, nullptr);
+  pthread_rwlock_unlock(&loads);
 }
 
 bool is_own_code(const void* address) {

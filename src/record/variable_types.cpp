@@ -74,11 +74,21 @@ bool is_in_scope(const Declared& declared, const Mention& mention, const std::st
   return !name.empty() && (kernel.contains(name) || mention.function.contains(std::string(name) + "::"));
 }
 
+/// Debug information writes a template's argument as "8UL", and a function's name has it as "8".
+std::string without_integer_suffixes(std::string_view name) {
+  std::string plain;
+  for (const char letter : name) {
+    const bool follows_digit = !plain.empty() && plain.back() >= '0' && plain.back() <= '9';
+    if (!follows_digit || (letter != 'U' && letter != 'L')) plain += letter;
+  }
+  return plain;
+}
+
 /// Nothing for an inherited member, as the object that it is part of has another layout.
 debug::MaybeDie class_of_this(const Declared& member, const Mention& mention) {
-  const std::string scope = debug::name_of(member.owner) + "::";
-  return mention.function.contains(" " + scope) || mention.function.contains("::" + scope) ? member.owner
-                                                                                           : std::nullopt;
+  const std::string scope = without_integer_suffixes(debug::name_of(member.owner)) + "::";
+  const std::string function = without_integer_suffixes(mention.function);
+  return function.contains(" " + scope) || function.contains("::" + scope) ? member.owner : std::nullopt;
 }
 
 /// The type, if they all have the same.

@@ -3,7 +3,7 @@
 // RUN: %heddle c++ --offload=cpu -g -O1 -std=c++23 %s -o same
 // RUN: %heddle c++ --offload=cpu -g -O1 -std=c++23 -DVALUE=4 %s -o other
 // RUN: %heddle record -o run.heddle -- ./same
-// RUN: %heddle replay run.heddle --verify | grep -c ': verified' | grep -x 10
+// RUN: %heddle replay run.heddle --verify | grep -c ': verified' | grep -x 11
 // RUN: %exits 1 %heddle replay run.heddle --verify --image-from other | FileCheck %s
 
 #include <cstdlib>
@@ -103,6 +103,15 @@ struct View {
   char flag;
 };
 
+template <std::size_t kSize>
+struct Sized {
+  void step() {
+#pragma omp target map(values[0 : kSize])
+    values[1] = VALUE;
+  }
+  double values[kSize];
+};
+
 template <typename Type>
 static Type* make() {
   return static_cast<Type*>(std::calloc(1, 256));
@@ -153,4 +162,7 @@ int main() {
   make<WeighedCells>()->step();
   // CHECK: launch 10 {{.*}} MISMATCH
   View{*make<Padded>()}.step();
+  // CHECK: launch 11 {{.*}} MISMATCH
+  // CHECK: values[1]: 2 recorded, 4 replayed
+  make<Sized<8>>()->step();
 }

@@ -9,6 +9,7 @@
 // CHECK: answer 37
 // CHECK: finalized
 // RUN: env LD_PRELOAD=%t.so %run %t | grep 'answer 37'
+// RUN: env OMP_TOOL_LIBRARIES=%t.so TOOL_FORKS=1 %run %t | grep -c 'answer 37' | grep -x 2
 // RUN: env OMP_TOOL_LIBRARIES=%t.so TOOL_IS_DEAF=1 %run %t | grep 'answer -1'
 // RUN: env OMP_TOOL_LIBRARIES=%t.so TOOL_DECLINES=1 %run %t | FileCheck %s --check-prefix=NONE
 // RUN: env OMP_TOOL_LIBRARIES=%t.so OMP_TOOL=Disabled %run %t | FileCheck %s --check-prefix=NONE

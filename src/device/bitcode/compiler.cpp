@@ -10,6 +10,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/IPO/Internalize.h>
@@ -19,6 +20,7 @@
 #include <vector>
 
 #include "device/gpu/abi.hpp"
+#include "os/report.hpp"
 
 extern "C" const char heddle_device_runtime[], heddle_device_runtime_end[];
 
@@ -120,6 +122,12 @@ Result<std::string> compile(std::uint32_t instrumentation, std::span<char* const
   if (!module.getTargetTriple().isNVPTX()) return Error{"the image is for " + module.getTargetTriple().str()};
   if (const Status added = add_runtime(module, instrumentation); !added) return added.error();
   return backend(module, arguments);
+}
+
+// LLVM's shared library has another C++ library than this program, and so another handler.
+[[gnu::constructor]] void handle_failing_allocations() {
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { os::fatal("out of memory"); });
+  llvm::install_out_of_memory_new_handler();
 }
 
 }  // namespace
