@@ -30,7 +30,7 @@ string(CONCAT CPACK_DEBIAN_RUNTIME_DESCRIPTION
   "gfortran run on it unmodified. It replaces no other runtime until asked to.")
 
 set(CPACK_DEBIAN_TOOLS_PACKAGE_NAME heddle-tools)
-set(CPACK_DEBIAN_TOOLS_PACKAGE_DEPENDS "${runtime}")
+set(CPACK_DEBIAN_TOOLS_PACKAGE_DEPENDS "${runtime}, libstdc++6")  # The device process loads it for kernels.
 set(CPACK_DEBIAN_TOOLS_PACKAGE_RECOMMENDS "${offloading_compiler}")
 set(CPACK_DEBIAN_TOOLS_PACKAGE_SUGGESTS "flang-22, gdb")
 set(CPACK_DEBIAN_TOOLS_DESCRIPTION "The checker of offload mappings, kernel record and replay, and the profiler.")

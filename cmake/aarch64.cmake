@@ -8,7 +8,6 @@ file(GLOB gcc_libraries "${CMAKE_CURRENT_LIST_DIR}/../.cache/aarch64/lib/gcc/*/1
 
 set(CMAKE_C_COMPILER clang-22)
 set(CMAKE_CXX_COMPILER clang++-22)
-set(CMAKE_LINKER_TYPE LLD)
 foreach(language C CXX ASM)
   set(CMAKE_${language}_COMPILER_TARGET ${HEDDLE_CROSS_TRIPLE})
   set(CMAKE_${language}_FLAGS_INIT

@@ -45,6 +45,8 @@ add_library(heddle_library SHARED "${export_script}")
 set_target_properties(heddle_library PROPERTIES
   OUTPUT_NAME omp-heddle SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "$<1:${HEDDLE_LIB_DIR}>" LINK_DEPENDS "${export_script}"
   EXPORT_NAME library)
+# Whatever linker the rest uses. LLD takes the script's versioned aliases for plain names, with no error.
+set_target_properties(heddle_library PROPERTIES LINKER_TYPE BFD)
 target_link_libraries(heddle_library PRIVATE heddle_runtime "${export_script}")
 target_link_options(heddle_library PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 heddle_link_libc_only(heddle_library)

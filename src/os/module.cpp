@@ -14,7 +14,7 @@
 #include "os/report.hpp"
 
 // The linker defines both for each file.
-extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], _etext[];
 
 namespace heddle::os {
 namespace {
@@ -66,7 +66,7 @@ void between_forks(FunctionRef<void()> load) {
 }
 
 bool is_own_code(const void* address) {
-  return !std::less<const void*>()(address, __ehdr_start) && std::less<const void*>()(address, __etext);
+  return !std::less<const void*>()(address, __ehdr_start) && std::less<const void*>()(address, _etext);
 }
 
 std::string own_directory() {

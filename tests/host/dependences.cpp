@@ -11,7 +11,13 @@
 
 namespace {
 
+// The cross compiler for AArch64 is GCC 12.
+#if defined(__clang__) || __GNUC__ >= 13
+#define HAS_OPENMP_51_DEPENDENCES
 enum Kind { kIn, kOut, kMutex, kSet, kKinds };
+#else
+enum Kind { kIn, kOut, kMutex, kKinds, kSet };
+#endif
 
 constexpr int kTasks = 400;
 constexpr int kMostVariables = 200;
@@ -46,20 +52,24 @@ void run(Job& job) {
 }
 
 void submit(Job* job, bool deferred) {
-  int named[kKinds][kMostUses];
-  int counts[kKinds] = {};
+  int named[4][kMostUses];
+  int counts[4] = {};
   for (int use = 0; use < job->use_count; ++use) {
     const auto [variable, kind] = job->uses[use];
     named[kind][counts[kind]++] = variable;
   }
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a keyword.
 #define ALL(kind, name) depend(iterator(i = 0 : counts[kind]), name : variables[named[kind][i]])
+#ifdef HAS_OPENMP_51_DEPENDENCES
   if (job->all_memory) {
 #pragma omp task depend(inout : omp_all_memory) if (deferred)
     run(*job);
     return;
   }
 #pragma omp task ALL(kIn, in) ALL(kOut, inout) ALL(kMutex, mutexinoutset) ALL(kSet, inoutset) if (deferred)
+#else
+#pragma omp task ALL(kIn, in) ALL(kOut, inout) ALL(kMutex, mutexinoutset) if (deferred)
+#endif
   run(*job);
 }
 
@@ -80,7 +90,7 @@ void random_graph(int variable_count) {
   for (Job& job : jobs) {
     // Runs of one kind make large groups.
     if (below(20) == 0) fashion = static_cast<Kind>(below(kKinds));
-    job = {{}, 1 + (below(10) == 0 ? below(kMostUses) : below(2)), below(150) == 0, 0, 0};
+    job = {{}, 1 + (below(10) == 0 ? below(kMostUses) : below(2)), kKinds > kSet && below(150) == 0, 0, 0};
     for (Use& use : job.uses) use = {below(variable_count), below(8) == 0 ? static_cast<Kind>(below(kKinds)) : fashion};
   }
 #pragma omp parallel
