@@ -1,11 +1,17 @@
 #include "ompt/callbacks.hpp"
 
+#include <bit>
+
 namespace heddle::ompt {
 namespace {
 
 constinit std::atomic<bool> is_closed{false};
 
-bool exists(ompt_callbacks_t event) { return event >= ompt_callback_thread_begin && event <= ompt_callback_error; }
+/// A tool in C may pass any number, which C++ may not read as the enumeration.
+bool exists(const ompt_callbacks_t& event) {
+  const int number = std::bit_cast<int>(event);
+  return number >= ompt_callback_thread_begin && number <= ompt_callback_error;
+}
 
 ompt_set_result_t availability(ompt_callbacks_t event) {
   switch (event) {

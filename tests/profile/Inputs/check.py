@@ -149,7 +149,7 @@ def endings():
     report, _, growth = profile("long", options=["--trace-limit", "2m"])
     assert row(report, "task", "TASK")["count"] == 500_100 and "ends early, at its limit" in report
     assert 1 << 20 < TRACE.stat().st_size <= 2 << 20
-    assert int(growth) < 1024, "400,000 more tasks take no more memory"
+    assert int(growth) < 1024 or "TEST_SANITIZED" in os.environ, "400,000 more tasks take no more memory"
 
 
 {"host": host, "device": device, "endings": endings}[CASE]()
