@@ -30,6 +30,22 @@ class Figure {
   std::atomic<std::uint64_t> value_{0};
 };
 
+/// A value that its own thread may change while another, which is ending the process, reads it.
+template <typename T>
+class Watched {
+ public:
+  Watched(T value) : value_(value) {}
+  Watched& operator=(T value) {
+    value_.store(value, std::memory_order_release);  // Pairs with the acquire below, for what a pointer leads to.
+    return *this;
+  }
+  operator T() const { return value_.load(std::memory_order_acquire); }
+  T operator->() const { return *this; }
+
+ private:
+  std::atomic<T> value_;
+};
+
 /// A thread's part in a parallel region.
 struct Seat {
   static constexpr std::uint32_t kWholeTeam = UINT32_MAX;
@@ -61,13 +77,13 @@ struct Tally {
 
 /// Something that a thread is in the middle of.
 struct Span {
-  Tally* tally = nullptr;
+  Watched<Tally*> tally = nullptr;
   const void* subject = nullptr;  ///< The runtime's name for it, by which its end is known.
   const void* resumes = nullptr;  ///< For a task, the task that it interrupted.
-  Nanoseconds begin = 0;
+  Watched<Nanoseconds> begin = 0;
   Nanoseconds nested = 0;
   Nanoseconds waited_before = 0;
-  bool is_drawn = true;
+  Watched<bool> is_drawn = true;
 
   Span* outer = nullptr;
   std::unique_ptr<Span> inner;  ///< Kept for reuse, so that a signal handler never meets a freed span.
