@@ -14,10 +14,9 @@ struct Locks {
 
   omp_lock_t plain, polled;
   omp_nest_lock_t nested;
-};
+} locks;  // Not local: the thread sanitizer would not see GCC's guard.
 
 void update_under_lock(Value key) {
-  static Locks locks;
   Value& guarded = effects.guarded[key % kLocks];
   switch (key % kLocks) {
     case 0:

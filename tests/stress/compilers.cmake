@@ -12,7 +12,8 @@ foreach(compiler CLANG CLANGXX FLANG GCC GXX GFORTRAN)
   cmake_path(GET HEDDLE_${compiler} FILENAME name)
   file(CONFIGURE OUTPUT "${wrappers}/${name}" @ONLY CONTENT "#!/bin/sh
 link=${HEDDLE_LOAD_SANITIZER}
-case \" $* \" in *' -'[cESv]' '* | *' -fsyntax-only '* | *' -dumpmachine '* | *' -static '*) link= ;; esac
+case \" $* \" in *' -o '*) ;; *' -v '*) link= ;; esac
+case \" $* \" in *' -'[cES]' '* | *' -fsyntax-only '* | *' -dumpmachine '* | *' -static '*) link= ;; esac
 exec '${HEDDLE_${compiler}}' ${instrument} $link \"$@\"
 ")
   file(CHMOD "${wrappers}/${name}" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
