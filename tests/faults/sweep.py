@@ -226,7 +226,8 @@ class Sweep:
 
 
 def main() -> int:
-    names = "clang gcc offload emu cache cuda fortran check record profile merge inspect diff replay extract".split()
+    names = ["clang", "gcc", "offload", "emu", "cache", "cuda", "fortran", "check", "record", "profile"]
+    names += ["merge", "inspect", "diff", "replay", "extract"]
     parser = argparse.ArgumentParser(prog="./dev faults", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--folder", type=Path, help="for the files that it makes")
