@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstring>
 #include <ctime>
 #include <mutex>
 #include <utility>
@@ -128,8 +127,7 @@ void open_pool() {
     sync::spin_policy.awake_ns.store(settings.spin_ns.value_or(by_policy), std::memory_order_relaxed);
   }
   pool = new Pool;
-  if (const int error = pthread_key_create(&pool->exit_key, end_adopted_thread); error != 0)
-    os::fatal("cannot create a key for thread-specific data: %s", std::strerror(error));
+  if (pthread_key_create(&pool->exit_key, end_adopted_thread) != 0) os::fatal("out of thread-specific keys");
   hold_across_fork(pool->mutex, forget_other_threads);
 }
 

@@ -25,7 +25,7 @@ ALL_BUT_MEMORY = RESOURCES[1:]
 # A thread that gets no memory fails as one that is over a limit does.
 CAUSES = [
     "memory|thread.*Resource temporarily unavailable",
-    "Resource temporarily unavailable",
+    "Resource temporarily unavailable|out of thread-specific keys",
     "No space left|disk is full",
     "Too many open files",
 ]

@@ -1,7 +1,7 @@
 // With every key for thread-specific data taken, the runtime says so, and does not use someone else's.
 // REQUIRES: gcc
 // RUN: %gcc %s -o %t && not --crash %run %t 2>&1 | FileCheck %s
-// CHECK: error: cannot create a key for thread-specific data
+// CHECK: error: out of thread-specific keys
 
 #include <omp.h>
 #include <pthread.h>
