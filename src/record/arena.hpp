@@ -10,7 +10,7 @@
 
 namespace heddle::record {
 
-/// Each device has this many addresses of its own, where neither Linux, the sanitizers nor NVIDIA's driver put
+/// Each device has this many addresses of its own, where neither Linux, AddressSanitizer nor NVIDIA's driver put
 /// anything.
 inline constexpr std::uint64_t kArenaBytes = std::uint64_t{1} << 40;
 inline constexpr int kMostDevices = 48;

@@ -56,7 +56,7 @@ Result<std::unique_ptr<Arena>> Arena::join(int descriptor, DeviceAddress base, s
   if (arena->view_ != nullptr) return arena;
   return Error{
       format("cannot reserve %zu GiB of addresses for the device's memory at %p: %s\n  hint: lift any limit on virtual "
-             "memory (ulimit -v)",
+             "memory (ulimit -v), and build without ThreadSanitizer",
              (arena->span_ + size * kPlanes) >> 30, wanted, std::strerror(errno))};
 }
 

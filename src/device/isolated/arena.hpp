@@ -42,7 +42,7 @@ class Arena {
   static constexpr std::size_t kAliases = 15;
   static constexpr std::size_t kAliasesSpan = (kAliases + 1) * kAliasedSize;
 
-  /// Far from all that Linux and the sanitizers place by themselves.
+  /// Far from all that Linux and AddressSanitizer place by themselves.
   static constexpr DeviceAddress default_base(int device_number) {
     return DeviceAddress{0x2000'0000'0000 + static_cast<std::uintptr_t>(device_number) * (kDefaultSize + kAliasesSpan)};
   }
