@@ -113,7 +113,8 @@ static void nowait_leaves_a_reused_pointer_alone(void) {
   omp_fulfill_event(reused);
 #pragma omp taskwait
   int* on_device = NULL;
-  omp_target_memcpy(&on_device, omp_get_mapped_ptr(&place, 0), sizeof place, 0, 0, omp_get_initial_device(), 0);
+  omp_target_memcpy((void*)&on_device, omp_get_mapped_ptr((void*)&place, 0), sizeof place, 0, 0,
+                    omp_get_initial_device(), 0);
   EXPECT(on_device == &other);
 #pragma omp target exit data map(delete : array, place)
 }

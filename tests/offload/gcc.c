@@ -66,8 +66,9 @@ static void the_default_device_has_a_name(void) {
   EXPECT_EQ(omp_get_default_device(), 0);
   int* block = omp_target_alloc(4, kDefault);
   int value = 5;
+  int device = kDefault;
   EXPECT(block != NULL && omp_target_memcpy(block, &value, 4, 0, 0, kDefault, kDefault) == 0);
-#pragma omp target is_device_ptr(block) map(value) device(kDefault)
+#pragma omp target is_device_ptr(block) map(value) device(device)
   value += *block;
   EXPECT_EQ(value, 10);
   omp_target_free(block, kDefault);

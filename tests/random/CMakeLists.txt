@@ -9,7 +9,7 @@ function(heddle_add_interpreter name compiler)
     set(object "${source}.${name}.o")
     add_custom_command(OUTPUT "${object}"
       COMMAND "${compiler}" -std=gnu++23 -O1 -g1 -fno-exceptions -fopenmp "-I${PROJECT_SOURCE_DIR}/tests/support"
-              "$<$<STREQUAL:${source}.${name},loops.clang>:-fopenmp-version=52>"
+              "$<$<STREQUAL:${name},gcc>:-Wno-deprecated-openmp>"  # Clang's default is OpenMP 5.1.
               "$<$<STREQUAL:${source},targets>:${ARGN}>"
               -MD -MF "${object}.d" -MT "${CMAKE_CURRENT_BINARY_DIR}/${object}"
               -c "${CMAKE_CURRENT_SOURCE_DIR}/${source}.cpp" -o "${object}"

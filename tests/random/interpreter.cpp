@@ -6,7 +6,7 @@ namespace random_program {
 namespace {
 
 struct Locks {
-  Locks() {
+  Locks() noexcept {
     omp_init_lock(&plain);
     omp_init_lock(&polled);
     omp_init_nest_lock(&nested);

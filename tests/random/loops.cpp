@@ -149,9 +149,9 @@ Value Step::doacross(Site site) {
   for (int row = 1; row <= rows; ++row) {                                         \
     for (int column = 1; column <= kColumns; ++column) {                          \
       if (column == 1) cell(row, 0) = iterate(site, share, row - 1);              \
-      PRAGMA(omp ordered doacross(sink : row - 1, column) doacross(sink : row, column - 1)) \
+      PRAGMA(omp ordered depend(sink : row - 1, column) depend(sink : row, column - 1)) \
       cell(row, column) = mix(cell(row - 1, column), cell(row, column - 1));      \
-      PRAGMA(omp ordered doacross(source :))                                          \
+      PRAGMA(omp ordered depend(source))                                          \
     }                                                                             \
   }
   // clang-format on

@@ -104,7 +104,7 @@ int dispatch(Words words) {
     const std::string hint = is_path ? "to run it, put 'heddle run --' before it" : "see 'heddle --help'";
     throw Failure(kBadUsage, "'" + words.front() + "' is not a subcommand\n  hint: " + hint);
   }
-  if (known && !(words.size() == 2 && words[1] == "--help")) invocation.operands = take_operands(*chosen, words);
+  if (known && (words.size() != 2 || words[1] != "--help")) invocation.operands = take_operands(*chosen, words);
   try {
     app.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {

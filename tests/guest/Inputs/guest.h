@@ -13,6 +13,7 @@ static inline long process_status(const char* field) {
   long value = -1;
   const int base = strncmp(field, "Sig", 3) == 0 ? 16 : 10;
   for (char line[256]; fgets(line, sizeof line, file);) {
+    // NOLINTNEXTLINE(modernize-use-nullptr): C programs include this too.
     if (strncmp(line, field, strlen(field)) == 0) value = strtol(line + strlen(field), NULL, base);
   }
   fclose(file);
