@@ -31,6 +31,10 @@ std::string with_commas(std::uint64_t number) {
   return text;
 }
 
+std::string count_of(std::uint64_t count, const char* noun, const char* plural_ending) {
+  return with_commas(count) + " " + noun + (count == 1 ? "" : plural_ending);
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n\v\f";
   const std::size_t first = text.find_first_not_of(kSpace);

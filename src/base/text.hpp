@@ -16,6 +16,9 @@ namespace heddle {
 /// 1234567 as "1,234,567", whatever the locale.
 std::string with_commas(std::uint64_t number);
 
+/// "1 byte" or "1,024 bytes".
+std::string count_of(std::uint64_t count, const char* noun, const char* plural_ending = "s");
+
 /// Without the white space at both ends.
 std::string_view trim(std::string_view text);
 

@@ -50,10 +50,6 @@ std::string body_of(const Finding& finding) {
   return text;
 }
 
-std::string count_of(std::size_t count, const char* noun) {
-  return format("%s %s%s", with_commas(count).c_str(), noun, count == 1 ? "" : "s");
-}
-
 }  // namespace
 
 std::string render(const Finding& finding) {

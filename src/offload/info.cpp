@@ -15,10 +15,6 @@ namespace {
 
 constinit sync::Once info_started;
 
-std::string count_of(std::uint64_t count, const char* noun) {
-  return with_commas(count) + " " + noun + (count == 1 ? "" : "s");
-}
-
 const char* map_type(const MapItem& item) {
   if (item.has(MapFlags::kByValue)) return "by value";
   if (item.has(MapFlags::kPrivate)) return item.has(MapFlags::kTo | MapFlags::kAttach) ? "firstprivate" : "private";

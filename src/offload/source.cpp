@@ -71,7 +71,7 @@ std::string describe(Name name, const void* address, std::size_t size) {
   return variable.empty() ? storage : variable + " (" + storage + ")";
 }
 
-std::string describe_size(std::size_t size) { return with_commas(size) + (size == 1 ? " byte" : " bytes"); }
+std::string describe_size(std::size_t size) { return count_of(size, "byte"); }
 
 std::string explain(Site site, const std::string& details, const char* hint) {
   std::string text;

@@ -19,7 +19,7 @@ std::string without_parameters(std::string name) {
 
 }  // namespace
 
-std::string count_launches(std::uint64_t count) { return with_commas(count) + (count == 1 ? " launch" : " launches"); }
+std::string count_launches(std::uint64_t count) { return count_of(count, "launch", "es"); }
 
 std::string source_name(const std::string& symbol) { return without_parameters(debug::demangle(symbol.c_str())); }
 

@@ -39,8 +39,7 @@ int merge(const Invocation& invocation) {
   if (!processes) throw Failure(kBadUsage, processes.error().message);
   if (std::fflush(output.get()) != 0 || std::ferror(output.get()) != 0) throw cannot_write(std::strerror(errno));
   draft.publish();
-  std::printf("wrote %s process%s to '%s'\n", with_commas(*processes).c_str(), *processes == 1 ? "" : "es",
-              path.c_str());
+  std::printf("wrote %s to '%s'\n", count_of(*processes, "process", "es").c_str(), path.c_str());
   return 0;
 }
 

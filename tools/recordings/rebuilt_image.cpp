@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/bytes.hpp"
 #include "debug/kernel_name.hpp"
 #include "device/image_format.hpp"
 #include "os/file.hpp"
@@ -20,8 +21,6 @@ using debug::KernelName;
 using debug::kKernelPrefix;
 
 constexpr auto kNowhere = std::string_view::npos;
-
-std::string_view as_text(ByteView bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 
 /// The symbols of a function's kernels, by line and count. ELF and bitcode both keep their names as plain text.
 std::map<std::pair<unsigned long, unsigned long>, std::string> kernels_of(const std::string& function, ByteView image) {

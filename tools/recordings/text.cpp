@@ -36,10 +36,6 @@ std::string duration(std::uint64_t nanoseconds) {
 
 std::string choice(std::uint64_t count) { return count == 0 ? "any" : with_commas(count); }
 
-std::string counted(std::uint64_t count, const char* one, const char* many) {
-  return with_commas(count) + " " + (count == 1 ? one : many);
-}
-
 std::string title(const Launch& launch) {
   return fmt::format("launch {} ({})", launch.number, describe_kernel(launch.entry.name));
 }
@@ -65,8 +61,7 @@ void print_mismatches(const std::vector<Mismatch>& mismatches, std::string_view 
     }
   }
   if (mismatches.size() > kMostVariables) {
-    fmt::print("  and {}; --json lists them all\n",
-               counted(mismatches.size() - kMostVariables, "more variable", "more variables"));
+    fmt::print("  and {}; --json lists them all\n", count_of(mismatches.size() - kMostVariables, "more variable"));
   }
   if (std::ranges::any_of(mismatches, [](const Mismatch& mismatch) { return !mismatch.type; })) {
     fmt::print("  hint: to compare numbers and not bytes, build with -g or give --as TYPE\n");
@@ -119,7 +114,7 @@ void print_text(const Overview& overview) {
 
   const HeaderRow& header = overview.header;
   fmt::print("{}: {} of {}, {} bytes, format {}, written by {}\n  command: {}\n", overview.path,
-             count_launches(overview.launches.size()), counted(kernels.size(), "kernel", "kernels"),
+             count_launches(overview.launches.size()), count_of(kernels.size(), "kernel"),
              with_commas(overview.file_bytes), kFormatVersion, header.writer, header.command);
   if (!header.selection.empty()) fmt::print("  only launches with {}\n", header.selection);
   if (overview.launches.empty()) return;
@@ -146,7 +141,7 @@ void print_text(const LaunchDetails& details) {
     fmt::print("  did not finish\n");
   } else if (launch.has_output()) {
     fmt::print("  took {} and changed {}\n", duration(launch.result->nanoseconds),
-               counted(launch.result->changed_bytes, "byte", "bytes"));
+               count_of(launch.result->changed_bytes, "byte"));
   } else {
     fmt::print("{}", indented("failed: " + launch.result->failure));
   }
@@ -171,7 +166,7 @@ void print_text(const LaunchDetails& details) {
 
 void print_text(const Changes& changes) {
   fmt::print("{} changed {}\n", title(changes.launch),
-             changes.variables.empty() ? "nothing" : counted(changes.variables.size(), "variable", "variables"));
+             changes.variables.empty() ? "nothing" : count_of(changes.variables.size(), "variable"));
   print_mismatches(changes.variables, "changed", "before", "after");
 }
 

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <set>
 
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 #include "os/file.hpp"
 #include "os/report.hpp"
@@ -281,11 +282,7 @@ void Database::select(const char* table, std::string_view clauses, Parameters pa
       return ByteView(bytes, sqlite3_column_bytes(row, index++));
     };
     const Overloaded read{
-        [&](std::string* text) {
-          const ByteView bytes = next_blob();
-          *text = std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-        },
-        [&](ByteView* blob) { *blob = next_blob(); },
+        [&](std::string* text) { *text = as_text(next_blob()); }, [&](ByteView* blob) { *blob = next_blob(); },
         [&]<typename Number>(Number* number) { *number = static_cast<Number>(sqlite3_column_int64(row, index++)); }};
     for (const Cell& cell : cells) std::visit(read, cell);
     std::uint64_t checksum = 0;
